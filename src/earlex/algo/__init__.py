@@ -1,0 +1,1 @@
+"""Numba kernels and array routines. No I/O."""

@@ -1,0 +1,54 @@
+"""What the user brought: recordings and utterances, never gold times."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+
+@dataclass(frozen=True)
+class Utterance:
+    """A part of a recording, in ticks from the start of its file. No `end` means to its end."""
+
+    id: str
+    audio: Path | None = None
+    start: int = 0
+    end: int | None = None
+    speaker: str = ""
+    translation: str = ""
+    transcription: str = ""
+
+
+@dataclass(frozen=True)
+class Recording:
+    """A media file that has been decoded into the cache."""
+
+    path: Path
+    digest: str
+    """Hash of the file's bytes."""
+    key: str
+    """Name of its samples in the cache."""
+    duration: int
+
+
+@dataclass(frozen=True)
+class Corpus:
+    """Utterances with distinct ids, and one line for each thing that was skipped or mended."""
+
+    utterances: tuple[Utterance, ...]
+    problems: tuple[str, ...] = ()
+    recordings: tuple[Recording, ...] = ()
+    """Empty until the audio has been decoded; from then on every utterance has its `end`."""
+
+    def __len__(self) -> int:
+        return len(self.utterances)
+
+    @cached_property
+    def ids(self) -> tuple[str, ...]:
+        return tuple(utterance.id for utterance in self.utterances)
+
+    @cached_property
+    def _by_path(self) -> dict[Path | None, Recording]:
+        return {recording.path: recording for recording in self.recordings}
+
+    def recording(self, utterance: Utterance) -> Recording:
+        return self._by_path[utterance.audio]

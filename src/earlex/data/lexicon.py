@@ -1,0 +1,49 @@
+"""The result of a run: every word token, and the ranked entries that they belong to."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+
+from earlex.data.segments import Segments, offsets_of
+
+
+@dataclass(frozen=True, eq=False)
+class Lexicon:
+    """Entries are numbered from 0, best first; `tokens.label` is each token's entry."""
+
+    tokens: Segments
+    token_confidence: np.ndarray
+    token_gloss: tuple[str, ...]
+    gloss: tuple[str, ...]
+    confidence: np.ndarray
+
+    def __len__(self) -> int:
+        return len(self.gloss)
+
+    @cached_property
+    def count(self) -> np.ndarray:
+        return np.bincount(self.tokens.label, minlength=len(self))
+
+    @cached_property
+    def _by_entry(self) -> tuple[np.ndarray, np.ndarray]:
+        return np.lexsort((-self.token_confidence, self.tokens.label)), offsets_of(self.count)
+
+    def examples(self, entry: int) -> np.ndarray:
+        """The rows of `tokens` that belong to an entry, surest first."""
+        order, offsets = self._by_entry
+        return order[offsets[entry] : offsets[entry + 1]]
+
+    def ranked(self, score: np.ndarray) -> Self:
+        """The same entries renumbered by falling score, less those that have no token."""
+        order = np.argsort(-score, kind="stable")
+        order = order[self.count[order] > 0]
+        rank = np.zeros(len(self), np.int64)
+        rank[order] = np.arange(len(order))
+        return replace(
+            self,
+            tokens=replace(self.tokens, label=rank[self.tokens.label], names=()),
+            gloss=tuple(self.gloss[entry] for entry in order),
+            confidence=self.confidence[order],
+        )

@@ -1,0 +1,1 @@
+"""From audio to stretches of speech and their frames."""

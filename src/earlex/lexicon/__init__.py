@@ -1,0 +1,1 @@
+"""From word tokens to ranked, glossed entries."""

@@ -1,0 +1,1 @@
+"""Torch modules, the codebook and the one trainer."""

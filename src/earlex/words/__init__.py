@@ -1,0 +1,1 @@
+"""The methods that cut speech into words."""
