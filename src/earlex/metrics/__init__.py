@@ -1,0 +1,6 @@
+"""Scores against gold alignments."""
+
+from earlex.metrics.lexicon import good_entries, lexicon_scores
+from earlex.metrics.zerospeech import boundary_and_token
+
+__all__ = ["boundary_and_token", "good_entries", "lexicon_scores"]

@@ -1,0 +1,207 @@
+"""The scores of ZeroSpeech track 2. They equal `zerospeech-tde` 2.0.3, oddities included."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import pairwise
+from typing import Self
+
+import numpy as np
+
+from earlex.algo.edit import summed_distances
+from earlex.data import PAUSE, SECOND, Segments, offsets_of
+from earlex.errors import EarlexError
+from earlex.metrics.common import (
+    Rates,
+    best_match,
+    clean_gold,
+    distinct,
+    edges,
+    ends,
+    firsts,
+    kinds,
+    overlaps,
+    rates,
+    ratio,
+    starts,
+    stride,
+    under_ids,
+    used_ids,
+)
+
+NOISE = "SPN"
+ENOUGH_MS = 30
+# The reference rounds a phone's length to milliseconds; 0.0595 as a float falls just short of 60.
+LONGEST_SHORT_PHONE = 0.0595
+
+
+def boundary_and_token(found: Segments, words: Segments, phones: Segments) -> dict[str, Rates]:
+    """The ZeroSpeech `boundary` and `token` scores alone. The labels of `found` play no part."""
+    spans = Transcribed.of(*matched(found, words, phones))
+    return {"boundary": spans.boundary(), "token": spans.token()}
+
+
+def matched(
+    found: Segments, words: Segments, phones: Segments
+) -> tuple[Segments, Segments, Segments]:
+    """The three under the ids of the gold phones, without the pauses among the words."""
+    phones = clean_gold(phones)
+    gold = clean_gold(words.without_pauses())
+    words = under_ids(gold, phones, "the gold words")
+    if len(words) < len(gold):
+        lacking = sorted(set(gold.ids) - set(used_ids(words)))
+        raise EarlexError(f"the gold has words but no phones for {lacking[0]!r}")
+    return under_ids(found.without_pauses(), phones), words, phones
+
+
+@dataclass(frozen=True, eq=False)
+class Transcribed:
+    """Found spans as gold phones: span i covers the phones `rows[offsets[i]:offsets[i + 1]]`.
+
+    Spans that cover no phone are gone.
+    """
+
+    found: Segments
+    words: Segments
+    phones: Segments
+    rows: np.ndarray
+    offsets: np.ndarray
+
+    @classmethod
+    def of(cls, found: Segments, words: Segments, phones: Segments) -> Self:
+        """From the result of `matched`."""
+        span, phone = overlaps(found, phones)
+        # In floats of seconds, since their rounding decides the reference's borderline cases.
+        shared = _shared_seconds(found, phones, span, phone)
+        length = _seconds(phones)[phone]
+        enough = np.where(
+            length > LONGEST_SHORT_PHONE,
+            np.rint(shared * 1000) >= ENOUGH_MS,
+            shared / length >= 0.5,
+        )
+        inner = (np.diff(span, prepend=-1) == 0) & (np.diff(span, append=-1) == 0)
+        keep = enough | inner
+        count = np.bincount(span[keep], minlength=len(found))
+        return cls(found.where(count > 0), words, phones, phone[keep], offsets_of(count[count > 0]))
+
+    def boundary(self) -> Rates:
+        """A start is right only at a word's start, and an end at an end; a time counts once."""
+        step = stride(self.words, self.phones)
+        opens = starts(self.phones, step)[self.rows[self.offsets[:-1]]]
+        closes = ends(self.phones, step)[self.rows[self.offsets[1:] - 1]]
+        right = np.append(
+            opens[_among(opens, starts(self.words, step))],
+            closes[_among(closes, ends(self.words, step))],
+        )
+        found = np.append(opens, closes)
+        return rates(len(distinct(right)), len(distinct(found)), len(edges(step, self.words)))
+
+    def token(self) -> Rates:
+        spans = firsts(self.found.owner, self.found.start, self.found.end).sum()
+        return rates(len(distinct(self._word[self._hit])), spans, len(self.words))
+
+    def type(self) -> Rates:
+        """Found types are strings of phones, while gold types are spellings."""
+        spelling = self._spellings[0]
+        return rates(
+            len(distinct(spelling[self._hit])),
+            len(distinct(spelling)),
+            len(distinct(self.words.label)),
+        )
+
+    def coverage(self) -> float | None:
+        speech = ~self._is(PAUSE, NOISE)
+        return ratio(speech[distinct(self.rows)].sum(), speech.sum())
+
+    def grouping(self) -> Rates:
+        """Counts tokens that have a partner: in their class, with their phones, or both.
+
+        A token is its phones with their times. As in the reference, its utterance is no part of it.
+        """
+        phones, label, spelling = self.phones, self.found.label, self._spellings[0]
+        timed = kinds(phones.start, phones.end, phones.label)
+        token = _number_sequences(timed[self.rows], self.offsets, {})
+        group = kinds(label)
+        both, classed, alike = (
+            len(distinct(token[mask]))
+            for mask in (
+                self._has_partner(kinds(label, spelling)),
+                np.bincount(group)[group] > 1,
+                self._has_partner(spelling),
+            )
+        )
+        return rates(both, classed, alike)
+
+    def ned(self) -> tuple[float | None, int]:
+        """The mean normalised edit distance of the pairs within classes, and their number."""
+        spoken = ~self._is(PAUSE)[self.rows]
+        symbols = self.phones.label[self.rows[spoken]]
+        offsets = offsets_of(spoken)[self.offsets]
+        group = kinds(self.found.label)
+        # By length within a class, so that the kernel's loops are short and predictable.
+        kind = kinds(group, -np.diff(offsets), _number_sequences(symbols, offsets, {}))
+        _, example, count = np.unique(kind, return_index=True, return_counts=True)
+        groups = offsets_of(np.bincount(group[example]))
+        total = summed_distances(symbols, offsets[example], offsets[example + 1], count, groups)
+        size = np.bincount(group)
+        pairs = int((size * (size - 1) // 2).sum())
+        return ratio(total, pairs), pairs
+
+    @cached_property
+    def _spellings(self) -> tuple[np.ndarray, np.ndarray]:
+        """A number for the string of phones of each found span, and of each gold word."""
+        word, phone = overlaps(self.words, self.phones)
+        offsets = offsets_of(np.bincount(word, minlength=len(self.words)))
+        index: dict[bytes, int] = {}
+        return (
+            _number_sequences(self.phones.label[self.rows], self.offsets, index),
+            _number_sequences(self.phones.label[phone], offsets, index),
+        )
+
+    @cached_property
+    def _word(self) -> np.ndarray:
+        """For each span, the gold word of which it covers the largest share, or -1."""
+        span, word = overlaps(self.found, self.words)
+        share = _shared_seconds(self.found, self.words, span, word) / _seconds(self.words)[word]
+        return best_match(len(self.found), span, word, share)
+
+    @cached_property
+    def _hit(self) -> np.ndarray:
+        found, gold = self._spellings
+        return found == np.append(gold, -1)[self._word]
+
+    def _is(self, *names: str) -> np.ndarray:
+        labels = [label for label, name in enumerate(self.phones.names) if name in names]
+        return np.isin(self.phones.label, labels)
+
+    def _has_partner(self, group: np.ndarray) -> np.ndarray:
+        """Marks the spans whose group has a span that they do not overlap."""
+        step = stride(self.found)
+        start, end = starts(self.found, step), ends(self.found, step)
+        size = group.max(initial=-1) + 1
+        first_end, last_start = np.full(size, np.iinfo(np.int64).max), np.full(size, -1)
+        np.minimum.at(first_end, group, end)
+        np.maximum.at(last_start, group, start)
+        return (first_end[group] <= start) | (last_start[group] >= end)
+
+
+def _seconds(spans: Segments) -> np.ndarray:
+    return spans.end / SECOND - spans.start / SECOND
+
+
+def _shared_seconds(a: Segments, b: Segments, row: np.ndarray, other: np.ndarray) -> np.ndarray:
+    end, start = np.minimum(a.end[row], b.end[other]), np.maximum(a.start[row], b.start[other])
+    return end / SECOND - start / SECOND
+
+
+def _among(values: np.ndarray, others: np.ndarray) -> np.ndarray:
+    others = np.sort(others)
+    return np.append(others, -1)[np.searchsorted(others, values)] == values
+
+
+def _number_sequences(
+    symbols: np.ndarray, offsets: np.ndarray, index: dict[bytes, int]
+) -> np.ndarray:
+    """Gives equal sequences equal numbers; `index` keeps them for another call."""
+    data = symbols.astype(np.int32).tobytes()
+    cuts = pairwise((offsets * 4).tolist())
+    return np.array([index.setdefault(data[lo:hi], len(index)) for lo, hi in cuts], np.int64)
