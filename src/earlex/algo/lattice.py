@@ -1,0 +1,102 @@
+"""Dynamic programs over a banded lattice: the best path, a sampled path, and marginals.
+
+A path is given as `starts`: one boolean for each block, true where a word starts.
+A sequence that has no allowed path stays one word.
+"""
+
+import numpy as np
+from numba import njit
+
+from earlex.data import Lattice
+
+
+def best_path(lattice: Lattice) -> np.ndarray:
+    return _best_path(lattice.offsets, lattice.scores)
+
+
+def sample_path(lattice: Lattice, rng: np.random.Generator) -> np.ndarray:
+    """A path drawn with probability in proportion to exp(its score)."""
+    return _sample_path(lattice.offsets, lattice.scores, rng.random(len(lattice.scores)))
+
+
+def marginals(lattice: Lattice) -> np.ndarray:
+    """The probability that each span is on the path, laid out as the scores are."""
+    return _marginals(lattice.offsets, lattice.scores)
+
+
+def path_spans(starts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The first block of each word on a path, and the block after its last."""
+    edges = np.append(np.flatnonzero(starts), len(starts))
+    return edges[:-1], edges[1:]
+
+
+@njit(cache=True, nogil=True)
+def _best_path(offsets: np.ndarray, scores: np.ndarray) -> np.ndarray:
+    blocks, width = scores.shape
+    starts = np.zeros(blocks, np.bool_)
+    best = np.empty(blocks + 1)
+    step = np.empty(blocks, np.int64)
+    for i in range(len(offsets) - 1):
+        first, stop = offsets[i], offsets[i + 1]
+        best[stop] = 0.0
+        for b in range(stop - 1, first - 1, -1):
+            best[b], step[b] = -np.inf, stop - b
+            for k in range(min(width, stop - b)):
+                if scores[b, k] + best[b + k + 1] > best[b]:
+                    best[b], step[b] = scores[b, k] + best[b + k + 1], k + 1
+        b = first
+        while b < stop:
+            starts[b] = True
+            b += step[b]
+    return starts
+
+
+@njit(cache=True, nogil=True)
+def _backward(scores: np.ndarray, first: int, stop: int, rest: np.ndarray) -> None:
+    """Fills `rest[b]` with the log of the summed weight of all paths from block `b` on."""
+    rest[stop] = 0.0
+    for b in range(stop - 1, first - 1, -1):
+        reach = min(scores.shape[1], stop - b)
+        top = -np.inf
+        for k in range(reach):
+            top = max(top, scores[b, k] + rest[b + k + 1])
+        total = 0.0
+        for k in range(reach):
+            total += np.exp(scores[b, k] + rest[b + k + 1] - top)
+        rest[b] = top + np.log(total) if top > -np.inf else top
+
+
+@njit(cache=True, nogil=True)
+def _sample_path(offsets: np.ndarray, scores: np.ndarray, uniform: np.ndarray) -> np.ndarray:
+    starts = np.zeros(len(scores), np.bool_)
+    rest = np.empty(len(scores) + 1)
+    for i in range(len(offsets) - 1):
+        b, stop = offsets[i], offsets[i + 1]
+        _backward(scores, b, stop, rest)
+        while b < stop:
+            starts[b] = True
+            left, chosen = uniform[b], stop
+            for k in range(min(scores.shape[1], stop - b)):
+                if scores[b, k] + rest[b + k + 1] > -np.inf and left >= 0:
+                    left -= np.exp(scores[b, k] + rest[b + k + 1] - rest[b])
+                    chosen = b + k + 1
+            b = chosen
+    return starts
+
+
+@njit(cache=True, nogil=True)
+def _marginals(offsets: np.ndarray, scores: np.ndarray) -> np.ndarray:
+    posterior = np.zeros(scores.shape, np.float32)
+    rest = np.empty(len(scores) + 1)
+    reached = np.empty(len(scores) + 1)
+    for i in range(len(offsets) - 1):
+        first, stop = offsets[i], offsets[i + 1]
+        _backward(scores, first, stop, rest)
+        reached[first : stop + 1] = 0.0
+        reached[first] = rest[first] > -np.inf
+        for b in range(first, stop):
+            for k in range(min(scores.shape[1], stop - b) if reached[b] > 0 else 0):
+                share = reached[b] * np.exp(scores[b, k] + rest[b + k + 1] - rest[b])
+                posterior[b, k] = share
+                reached[b + k + 1] += share
+    return posterior

@@ -1,0 +1,45 @@
+"""Mel cepstra with their first and second derivatives: the encoder that needs no model."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from scipy.fft import dct
+from torch import Tensor
+from torch.nn import functional
+
+from earlex.data import MS, SAMPLE_RATE, samples
+
+FFT, LENGTH, FILTERS, CEPSTRA = 512, 400, 26, 13
+LOWEST, HIGHEST = 80, 7500
+
+
+@dataclass(frozen=True)
+class Mfcc:
+    key: str = "mfcc"
+    hop: int = 10 * MS
+    window: int = 3000
+
+    def __call__(self, waves: Tensor) -> Tensor:
+        step = samples(self.hop)
+        waves = torch.cat([waves[:, :1], waves[:, 1:] - 0.97 * waves[:, :-1]], 1)
+        frames = functional.pad(waves, ((LENGTH - step) // 2,) * 2).unfold(1, LENGTH, step)
+        spectrum = torch.fft.rfft(frames * torch.hamming_window(LENGTH).to(waves), FFT)
+        power = spectrum.real.square() + spectrum.imag.square()
+        cosines = dct(np.eye(FILTERS), norm="ortho")[:, :CEPSTRA]
+        bands = power @ waves.new_tensor(_mel_filters())
+        cepstra = (bands + 1e-7).log() @ waves.new_tensor(cosines)
+        slope = _derivative(cepstra)
+        return torch.cat([cepstra, slope, _derivative(slope)], 2)
+
+
+def _mel_filters() -> np.ndarray:
+    mel = np.log1p(np.fft.rfftfreq(FFT, 1 / SAMPLE_RATE) / 700)
+    centres, gap = np.linspace(*np.log1p([LOWEST / 700, HIGHEST / 700]), FILTERS + 2, retstep=True)
+    return np.maximum(0, 1 - np.abs(mel[:, None] - centres[1:-1]) / gap)
+
+
+def _derivative(x: Tensor) -> Tensor:
+    """The slope of a line through five frames."""
+    x = functional.pad(x, (0, 0, 2, 2), "replicate")
+    return (2 * (x[:, 4:] - x[:, :-4]) + x[:, 3:-1] - x[:, 1:-3]) / 10

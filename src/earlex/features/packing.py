@@ -1,0 +1,77 @@
+"""Lays stretches of speech, each with a margin of its own audio, into an encoder's windows.
+
+Whisper was trained on full 30 s windows, and its features are better on them than on short clips.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from earlex import audio
+from earlex.data import MS, Corpus, Recording, Segments, samples
+
+MARGIN = 100 * MS
+# A stretch that has to be cut in two is heard this far past the cut, on both sides.
+OVERLAP = 1000 * MS
+LEVEL = 0.08
+
+
+@dataclass(frozen=True)
+class Piece:
+    """`before + kept + after` frames of a recording from `start`; only the middle is kept."""
+
+    recording: Recording
+    utterance: int
+    start: int
+    before: int
+    kept: int
+    after: int
+
+    @property
+    def size(self) -> int:
+        return self.before + self.kept + self.after
+
+
+def frame_counts(speech: Segments, hop: int) -> np.ndarray:
+    return np.maximum((speech.duration + hop // 2) // hop, 1)
+
+
+def pack(corpus: Corpus, speech: Segments, hop: int, window: int) -> list[list[Piece]]:
+    """Windows of pieces. Their kept frames, in order, are the frames of all the stretches."""
+    margin, overlap = MARGIN // hop, OVERLAP // hop
+    same = speech.owner[1:] == speech.owner[:-1]
+    # Two close stretches share the pause between them, so that it is heard once.
+    gaps = np.where(same, (speech.start[1:] - speech.end[:-1]) // hop, 2 * margin).clip(0)
+    befores = np.append(margin, np.minimum(gaps // 2, margin)).tolist()
+    afters = np.append(np.minimum(gaps - gaps // 2, margin), margin).tolist()
+    windows: list[list[Piece]] = []
+    room = 0
+    for i, left in enumerate(frame_counts(speech, hop).tolist()):
+        owner, start, before = int(speech.owner[i]), int(speech.start[i]), befores[i]
+        recording = corpus.recording(corpus.utterances[owner])
+        while left:
+            if before + left + afters[i] > room and room < window // 2:
+                windows.append([])
+                room = window
+            fits = before + left + afters[i] <= room
+            kept, after = (left, afters[i]) if fits else (room - before - overlap, overlap)
+            windows[-1].append(Piece(recording, owner, start - before * hop, before, kept, after))
+            room -= before + kept + after
+            start, left, before = start + kept * hop, left - kept, overlap
+    return windows
+
+
+def render(pieces: list[Piece], hop: int, window: int) -> tuple[np.ndarray, np.ndarray]:
+    """A window's samples, each utterance at the same level, and the mask of its kept frames."""
+    wave, keep = np.zeros(samples(window * hop), np.float32), np.zeros(window, bool)
+    at, spans = 0, dict[int, list[int]]()
+    for piece in pieces:
+        first, stop = samples(at * hop), samples((at + piece.size) * hop)
+        wave[first:stop] = audio.read(piece.recording, piece.start, piece.start + piece.size * hop)
+        keep[at + piece.before : at + piece.before + piece.kept] = True
+        spans.setdefault(piece.utterance, [first, stop])[1] = stop
+        at += piece.size
+    for first, stop in spans.values():
+        wave[first:stop] -= wave[first:stop].mean()
+        wave[first:stop] *= LEVEL / max(wave[first:stop].std(), 1e-7)
+    return wave, keep

@@ -1,0 +1,43 @@
+"""Silero VAD's network, run on whole batches of audio in place of one 32 ms step at a time."""
+
+from importlib.metadata import distribution
+
+import torch
+from safetensors.torch import load_file
+from torch import Tensor, nn
+from torch.nn import functional
+
+from earlex.data import MS
+
+HOP = 32 * MS
+STEP, CONTEXT, FFT = 512, 64, 256
+
+
+class Silero(nn.Module):
+    def __init__(self) -> None:
+        super().__init__()
+        # Importing `silero_vad` would set torch to one thread, so only its weights are read.
+        path = distribution("silero-vad").locate_file("silero_vad/data/silero_vad_16k.safetensors")
+        state = load_file(str(path))
+        with torch.device("meta"):
+            self.stft_conv = nn.Conv1d(1, FFT + 2, FFT, bias=False)
+            self.conv1 = nn.Conv1d(FFT // 2 + 1, 128, 3, 1, 1)
+            self.conv2 = nn.Conv1d(128, 64, 3, 2, 1)
+            self.conv3 = nn.Conv1d(64, 64, 3, 2, 1)
+            self.conv4 = nn.Conv1d(64, 128, 3, 1, 1)
+            self.lstm_cell = nn.LSTM(128, 128, batch_first=True)
+            self.final_conv = nn.Conv1d(128, 1, 1)
+        renamed = {k + "_l0" * k.startswith("lstm"): value for k, value in state.items()}
+        self.load_state_dict(renamed, assign=True)
+
+    def forward(self, waves: Tensor) -> Tensor:
+        """The probability of speech in each step of (batch, samples), padded to whole steps."""
+        padded = functional.pad(waves, (CONTEXT, -waves.shape[1] % STEP))
+        steps = padded.unfold(1, CONTEXT + STEP, STEP).flatten(0, 1)
+        frames = functional.pad(steps, (0, CONTEXT), "reflect").unfold(1, FFT, FFT // 2)
+        real, imaginary = (frames @ self.stft_conv.weight[:, 0].T).chunk(2, dim=2)
+        x = torch.hypot(real, imaginary).transpose(1, 2)
+        for convolution in (self.conv1, self.conv2, self.conv3, self.conv4):
+            x = convolution(x).relu()
+        hidden, _ = self.lstm_cell(x.reshape(len(waves), -1, 128))
+        return self.final_conv(hidden.relu().transpose(1, 2))[:, 0].sigmoid()

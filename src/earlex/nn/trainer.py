@@ -1,0 +1,115 @@
+"""The one training loop: length buckets, checkpoints, progress and device."""
+
+import math
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from earlex.runtime import Runtime
+from earlex.store import State, digest, part, prefixed, read_state, write_state
+
+CHECKPOINT_SECONDS = 20
+
+
+@dataclass(frozen=True)
+class Schedule:
+    """AdamW, with a short warm-up and a cosine decay to `final` times the rate."""
+
+    steps: int
+    rate: float
+    decay: float = 0.0
+    clip: float = 5.0
+    final: float = 0.05
+
+    def rate_at(self, step: int) -> float:
+        warm = min(1.0, (step + 1) / (0.03 * self.steps + 1))
+        fall = 0.5 + 0.5 * math.cos(math.pi * step / self.steps)
+        return self.rate * warm * (self.final + (1 - self.final) * fall)
+
+
+@contextmanager
+def seeded(rng: np.random.Generator) -> Iterator[None]:
+    """Seeds torch for a block, such as building a network, and then puts its stream back."""
+    with torch.random.fork_rng():
+        torch.manual_seed(rng.integers(2**62))
+        yield
+
+
+def weights(module: nn.Module) -> State:
+    return {key: value.detach().cpu().numpy().copy() for key, value in module.state_dict().items()}
+
+
+def load_weights(module: nn.Module, state: State) -> None:
+    module.load_state_dict({key: torch.tensor(value) for key, value in state.items()})
+
+
+def buckets(
+    lengths: np.ndarray, budget: int, rng: np.random.Generator | None = None
+) -> list[np.ndarray]:
+    """Batches of similar length that hold about `budget` padded items; shuffled, given an rng."""
+    order = np.argsort(lengths * (rng.uniform(0.9, 1.1, len(lengths)) if rng else 1), kind="stable")
+    batches, first, longest = [], 0, 0
+    for i, length in enumerate(lengths[order].tolist()):
+        longest = max(longest, length)
+        if i > first and longest * (i + 1 - first) > budget:
+            batches.append(order[first:i])
+            first, longest = i, length
+    batches += [order[first:]] if len(order) else []
+    return [batches[i] for i in rng.permutation(len(batches))] if rng else batches
+
+
+def train(
+    module: nn.Module,
+    loss: Callable[[int], Tensor],
+    schedule: Schedule,
+    runtime: Runtime,
+    title: str,
+) -> None:
+    """Lowers `loss(step)`, and leaves the module on the device in evaluation mode.
+
+    `title` must be distinct within a step of the pipeline: it names the checkpoint and the random
+    streams. If `loss` depends only on the step and the module, a resumed run ends with the same
+    weights as an unbroken one.
+    """
+    module.to(runtime.device).train()
+    trained = [parameter for parameter in module.parameters() if parameter.requires_grad]
+    optimizer = torch.optim.AdamW(trained, weight_decay=schedule.decay, fused=True)
+    checkpoint = runtime.scratch / digest("checkpoint", title) if runtime.scratch else None
+    done = 0
+    if checkpoint and checkpoint.exists():
+        done = _restore(read_state(checkpoint), module, optimizer)
+    saved = time.monotonic()
+    for step in runtime.track(range(done, schedule.steps), title):
+        optimizer.param_groups[0]["lr"] = schedule.rate_at(step)
+        optimizer.zero_grad()
+        with seeded(runtime.rng(title, step)):
+            loss(step).backward()
+        nn.utils.clip_grad_norm_(trained, schedule.clip)
+        optimizer.step()
+        due = step + 1 == schedule.steps or time.monotonic() - saved > CHECKPOINT_SECONDS
+        if checkpoint and due:
+            write_state(checkpoint, _snapshot(step + 1, module, optimizer))
+            saved = time.monotonic()
+    module.eval()
+
+
+def _snapshot(done: int, module: nn.Module, optimizer: torch.optim.Optimizer) -> State:
+    state = {"done": np.array(done), **prefixed("module", weights(module))}
+    for i, moments in optimizer.state_dict()["state"].items():
+        state |= prefixed(f"adam.{i}", {key: value.cpu().numpy() for key, value in moments.items()})
+    return state
+
+
+def _restore(state: State, module: nn.Module, optimizer: torch.optim.Optimizer) -> int:
+    load_weights(module, part("module", state))
+    saved = optimizer.state_dict()
+    for i in saved["param_groups"][0]["params"]:
+        if moments := part(f"adam.{i}", state):
+            saved["state"][i] = {key: torch.tensor(value) for key, value in moments.items()}
+    optimizer.load_state_dict(saved)
+    return int(state["done"])

@@ -1,0 +1,85 @@
+"""The cache of finished steps, keyed by content and settings, and atomic writing."""
+
+import hashlib
+import os
+import uuid
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import fields, is_dataclass
+from pathlib import Path
+
+import numpy as np
+from platformdirs import user_cache_path
+from safetensors.numpy import load, save
+
+from earlex import __version__
+
+State = dict[str, np.ndarray]
+
+
+def digest(*parts: object) -> str:
+    """A key for arrays, dataclasses, plain values and sequences of them, in this release."""
+    hasher = hashlib.sha256(__version__.encode())
+
+    def feed(part: object) -> None:
+        if isinstance(part, np.ndarray):
+            hasher.update(f"{part.dtype}{part.shape}".encode() + part.tobytes())
+        elif is_dataclass(part):
+            feed([type(part).__name__, *(getattr(part, field.name) for field in fields(part))])
+        elif isinstance(part, list | tuple):
+            hasher.update(b"[%d" % len(part))
+            for item in part:
+                feed(item)
+        else:
+            hasher.update(ascii(part).encode() + b",")
+
+    feed(parts)
+    return hasher.hexdigest()[:32]
+
+
+def file_digest(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+@contextmanager
+def atomic(path: Path) -> Iterator[Path]:
+    """A place to write that becomes `path` only if the block finishes."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    partial = path.with_name(f".{uuid.uuid4().hex}.partial")
+    try:
+        yield partial
+        partial.replace(path)
+    finally:
+        partial.unlink(missing_ok=True)
+
+
+def write_state(path: Path, state: State) -> None:
+    with atomic(path) as partial:
+        partial.write_bytes(save({key: np.asarray(state[key], order="C") for key in state}))
+
+
+def read_state(path: Path) -> State:
+    return load(path.read_bytes())
+
+
+def cache_path(*names: str) -> Path:
+    root = os.environ.get("EARLEX_CACHE") or user_cache_path("earlex", appauthor=False)
+    return Path(root).joinpath(*names)
+
+
+def cached(path: Path, compute: Callable[[], State]) -> State:
+    """The arrays kept at `path`, computed first if they are not there."""
+    if not path.exists():
+        write_state(path, compute())
+    return read_state(path)
+
+
+def prefixed(prefix: str, state: State) -> State:
+    """One part's arrays, named so that several parts can share a state."""
+    return {f"{prefix}.{key}": value for key, value in state.items()}
+
+
+def part(prefix: str, state: State) -> State:
+    """The way back from `prefixed`."""
+    return {key[len(prefix) + 1 :]: state[key] for key in state if key.startswith(prefix + ".")}

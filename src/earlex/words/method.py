@@ -1,0 +1,53 @@
+"""What a method is given, and what it gives back."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import ClassVar, Literal, Protocol
+
+from earlex.data import Corpus, Frames, Lexicon, Segments
+from earlex.runtime import Runtime
+from earlex.store import State
+
+
+@dataclass(frozen=True, eq=False)
+class Material:
+    """A corpus ready for a method. All segments have the ids of the corpus, in its order."""
+
+    corpus: Corpus
+    speech: Segments
+    """The stretches between pauses. A word never crosses a pause."""
+    encoder: str
+    """The name of the encoder behind `frames`."""
+    frames: Callable[[], Frames]
+    """Made at the first call."""
+    mfcc: Callable[[], Frames]
+    """The same speech as MFCCs, whatever the encoder."""
+    units: Segments | None = None
+    """Phone-like units without the pauses; each lies in one stretch of `speech`."""
+
+
+@dataclass(frozen=True, eq=False)
+class Model:
+    """A fitted method. Its state is plain arrays, so that it can be kept as safetensors."""
+
+    method: "Method"
+    state: State
+
+    def apply(self, material: Material, runtime: Runtime) -> Lexicon:
+        return self.method.apply(self.state, material, runtime)
+
+
+class Method(Protocol):
+    """A frozen dataclass of options; a string after a field is its help text."""
+
+    reads: ClassVar[Literal["speech", "frames", "units"]]
+
+    def fit(self, material: Material, runtime: Runtime) -> tuple[Model, Lexicon]:
+        """The model, and the words of the corpus that it was fitted on."""
+
+    def apply(self, state: State, material: Material, runtime: Runtime) -> Lexicon:
+        """The words of other material, with no training.
+
+        Entries of the fitted lexicon keep their numbers, glosses and confidence, even with no
+        token here. Words that match none of them get new entries after those.
+        """

@@ -1,0 +1,1 @@
+"""Scripts that make what the package ships: the detector's weights and the demo."""
