@@ -93,7 +93,12 @@ def decode_corpus(corpus: Corpus, runtime: Runtime) -> Corpus:
                 )
             else:
                 kept.append(replace(utterance, end=min(end, duration)))
-    return Corpus(tuple(kept), (*corpus.problems, *problems), tuple(recordings.values()))
+    return replace(
+        corpus,
+        utterances=tuple(kept),
+        problems=(*corpus.problems, *problems),
+        recordings=tuple(recordings.values()),
+    )
 
 
 def audio_digest(corpus: Corpus) -> str:

@@ -16,6 +16,12 @@ class Utterance:
     speaker: str = ""
     translation: str = ""
     transcription: str = ""
+    source: Path | None = None
+    """The annotation file or table that it came from."""
+    source_id: str = ""
+    """In an ELAN file, the id of its timed annotation."""
+    origin: int = 0
+    """The media's time origin: `start` less this is the time that the annotation file shows."""
 
 
 @dataclass(frozen=True)
@@ -38,6 +44,12 @@ class Corpus:
     problems: tuple[str, ...] = ()
     recordings: tuple[Recording, ...] = ()
     """Empty until the audio has been decoded; from then on every utterance has its `end`."""
+    notes: tuple[str, ...] = ()
+    """One line for each choice that was made for the user: tiers, language, channel."""
+    sources: tuple[Path, ...] = ()
+    """The annotation files and tables that were read."""
+    channel: str = "auto"
+    """Which channel to decode: `auto`, `mix`, or a number from 1."""
 
     def __len__(self) -> int:
         return len(self.utterances)
