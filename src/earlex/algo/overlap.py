@@ -38,3 +38,19 @@ def overlapping(
             rows = np.empty(count, np.int64)
             other_rows = np.empty(count, np.int64)
     return rows, other_rows
+
+
+@njit(cache=True, nogil=True)
+def count_matches(a: np.ndarray, b: np.ndarray, tolerance: int) -> int:
+    """The most one-to-one pairs of two sorted lists of times that are within `tolerance`."""
+    i = j = count = 0
+    while i < len(a) and j < len(b):
+        if abs(a[i] - b[j]) <= tolerance:
+            count += 1
+            i += 1
+            j += 1
+        elif a[i] < b[j]:
+            i += 1
+        else:
+            j += 1
+    return count

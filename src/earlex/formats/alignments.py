@@ -16,7 +16,9 @@ from earlex.errors import EarlexError
 from earlex.formats.text import read_text
 
 LONGEST = 10_000_000  # seconds; 115 days
+COMMENT = "#"
 
+_HEADER = re.compile(r"\D*\b(start|begin|onset)\D*\b(end|stop|offset)\D*", re.I)
 _NUMBER = re.compile(r"[-+]?((\d+[.,]?\d*|[.,]\d+)(e[-+]?\d+)?|nan|inf(inity)?)", re.I | re.A)
 _DECIMAL = re.compile(r"[-+]?\d*[.,]\d+", re.A)
 _SEPARATORS = re.compile(r'[\s,;"]+')
@@ -46,8 +48,8 @@ def write_alignments(segments: Segments) -> str:
         (id_, seconds_text(start), seconds_text(end), *([label] if label else []))
         for id_, start, end, label in segments.rows()
     )
-    if not any(map(_SEPARATORS.search, segments.ids + segments.names)) and not any(
-        map(_DECIMAL.fullmatch, segments.names)
+    if _plain(segments.ids, segments.names) and not any(
+        map(_SEPARATORS.search, segments.ids + segments.names)
     ):
         return "".join(" ".join(row) + "\n" for row in rows)
     text = io.StringIO()
@@ -71,6 +73,8 @@ def readings(line: str) -> list[Row]:
                 )
                 return [Row(fields[0], _seconds(fields[1]), _seconds(fields[2]), label, separator)]
     words = line.split()
+    if words[:1] == [COMMENT]:
+        return []
     marks = {
         at: 1 if _DECIMAL.fullmatch(word) else 0
         for at, word in enumerate(words)
@@ -90,16 +94,16 @@ def readings(line: str) -> list[Row]:
     ]
 
 
-def check_times(path: Path, number: int, row: Row) -> None:
+def check_times(path: Path, number: int, start: float, end: float) -> None:
     """Refuses a line whose times are no span."""
-    if 0 <= row.start <= row.end <= LONGEST:
+    if 0 <= start <= end <= LONGEST:
         return
-    if not np.isfinite([row.start, row.end]).all():
+    if not np.isfinite([start, end]).all():
         fault = "a time is not a number"
-    elif min(row.start, row.end) < 0:
+    elif min(start, end) < 0:
         fault = "a time is negative"
-    elif row.end < row.start:
-        fault = f"the end ({row.end}) is before the start ({row.start})"
+    elif end < start:
+        fault = f"the end ({end}) is before the start ({start})"
     else:
         fault = f"a time is over {LONGEST:,} seconds"
     raise EarlexError(f"{path}, line {number}: {fault}")
@@ -135,6 +139,11 @@ def cells(line: str, separator: str) -> list[str]:
     return [cell.strip() for cell in fields]
 
 
+def _plain(ids: Sequence[str], names: Sequence[str]) -> bool:
+    """Whether, among spaces, no id looks like a comment and no label like a time."""
+    return COMMENT not in ids and not any(map(_DECIMAL.fullmatch, names))
+
+
 def _words(line: str) -> list[str]:
     return [word for word in _SEPARATORS.split(line) if word]
 
@@ -148,7 +157,14 @@ def _malformed(path: Path, number: int, line: str) -> EarlexError:
 
 def _first_row(path: Path, lines: list[str]) -> int:
     """The index of the first line below any title and header."""
-    first = next((at for at, line in enumerate(lines) if readings(line)), None)
+    top = 0
+    for at, line in enumerate(lines[:5]):  # a title with numbers can pass for a row
+        if any(map(_DECIMAL.fullmatch, _words(line)[1:3])):
+            break
+        if _HEADER.fullmatch(line):
+            top = at if sum(bool(readings(title)) for title in lines[:at]) == 1 else 0
+            break
+    first = next((at for at in range(top, len(lines)) if readings(lines[at])), None)
     if first is None:
         raise EarlexError(f"{path}: no `id start end [label]` lines with times in seconds")
     model = _words(lines[first])
@@ -156,7 +172,7 @@ def _first_row(path: Path, lines: list[str]) -> int:
         words = _words(line)
         timed = any(map(_DECIMAL.fullmatch, words[1:3])) and len(words) == len(model)
         same_id = words[:1] == model[:1] and any(map(_NUMBER.fullmatch, words[1:3]))
-        if (timed or same_id) and not line.startswith("#"):  # a broken row is no title
+        if (timed or same_id) and not line.startswith(COMMENT):  # a broken row is no title
             raise _malformed(path, at + 1, line)
     return first
 
@@ -185,7 +201,7 @@ def _read_regular(lines: list[str]) -> Segments | None:
     ids, owner = numbered(table["id"].tolist())
     names, label = numbered(table["label"].tolist()) if width == 4 else (("",), None)
     if separator is None:
-        plain = not any(map(_DECIMAL.fullmatch, names))  # or the id has a space, and this is `end`
+        plain = _plain(ids, names)
     else:
         plain = all(ids) and all(text == text.strip().strip('"') for text in ids + names)
     if not plain or not np.all((start >= 0) & (start <= end) & (end <= LONGEST)):
@@ -200,7 +216,7 @@ def _read_each(path: Path, lines: list[str], first: int) -> Segments:
     for number, line in enumerate(lines[first:], first + 1):
         if rows := readings(line):
             options[number] = rows
-        elif not (is_blank(line) or line in above or line.startswith("#")):
+        elif not (is_blank(line) or line in above or line.startswith(COMMENT)):
             raise _malformed(path, number, line)
     clear = [rows[0] for rows in options.values() if len(rows) == 1]
     known = {row.id for row in clear}
@@ -222,7 +238,7 @@ def _read_each(path: Path, lines: list[str], first: int) -> Segments:
         shifted = labelled and not row.label and not row.separator and stem in known
         if shifted and not _NUMBER.fullmatch(last):  # a broken start, then an end and a label
             raise _malformed(path, number, lines[number - 1])
-        check_times(path, number, row)
+        check_times(path, number, row.start, row.end)
         chosen.append(row)
     ids, owner = numbered(row.id for row in chosen)
     names, label = numbered(row.label for row in chosen)

@@ -1,6 +1,8 @@
 """Scores against gold alignments."""
 
 from earlex.metrics.lexicon import good_entries, lexicon_scores
+from earlex.metrics.report import score
+from earlex.metrics.units import unit_scores
 from earlex.metrics.zerospeech import boundary_and_token
 
-__all__ = ["boundary_and_token", "good_entries", "lexicon_scores"]
+__all__ = ["boundary_and_token", "good_entries", "lexicon_scores", "score", "unit_scores"]

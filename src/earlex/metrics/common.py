@@ -70,8 +70,15 @@ def overlaps(a: Segments, b: Segments) -> tuple[np.ndarray, np.ndarray]:
     return overlapping(a.start, a.end, a.offsets, b.start, b.end, b.offsets)
 
 
-def shared_time(a: Segments, b: Segments, row: np.ndarray, other: np.ndarray) -> np.ndarray:
-    return np.minimum(a.end[row], b.end[other]) - np.maximum(a.start[row], b.start[other])
+def shared_span(
+    a: Segments, b: Segments, row: np.ndarray, other: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """The start and end of the time that each pair shares."""
+    return np.maximum(a.start[row], b.start[other]), np.minimum(a.end[row], b.end[other])
+
+
+def has_label(spans: Segments, *names: str) -> np.ndarray:
+    return np.isin(spans.label, [label for label, name in enumerate(spans.names) if name in names])
 
 
 def best_match(size: int, row: np.ndarray, other: np.ndarray, merit: np.ndarray) -> np.ndarray:

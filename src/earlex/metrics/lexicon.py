@@ -8,7 +8,7 @@ from itertools import groupby
 import numpy as np
 
 from earlex.data import Segments
-from earlex.metrics.common import best_match, clean_gold, kinds, overlaps, shared_time, under_ids
+from earlex.metrics.common import best_match, clean_gold, kinds, overlaps, shared_span, under_ids
 
 FEWEST_TOKENS = 3
 TOP = 100
@@ -28,7 +28,7 @@ def lexicon_scores(
     good = good_entries(found, words)
     glossed = None
     if glosses is not None and reference_glosses is not None:
-        right = defaultdict(list)
+        right: dict[str, list[str]] = defaultdict(list)
         for word, listed in reference_glosses.items():
             right[fold(word)] += [_spaced(gloss) for gloss in listed if _spaced(gloss).strip()]
         glossed = sum(
@@ -47,7 +47,8 @@ def good_entries(found: Segments, words: Segments) -> dict[int, str]:
     folded, word_of_label = np.unique([fold(name) for name in names], return_inverse=True)
 
     span, row = overlaps(found, words)
-    shared = shared_time(found, words, span, row)
+    start, end = shared_span(found, words, span, row)
+    shared = end - start
     share = shared / (found.duration[span] + words.duration[row] - shared)
     match = best_match(len(found), span[share > 0.5], row[share > 0.5], share[share > 0.5])
     entry, word = found.label[match >= 0], word_of_label[words.label[match[match >= 0]]]

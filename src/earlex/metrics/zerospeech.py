@@ -18,10 +18,12 @@ from earlex.metrics.common import (
     edges,
     ends,
     firsts,
+    has_label,
     kinds,
     overlaps,
     rates,
     ratio,
+    shared_span,
     starts,
     stride,
     under_ids,
@@ -109,7 +111,7 @@ class Transcribed:
         )
 
     def coverage(self) -> float | None:
-        speech = ~self._is(PAUSE, NOISE)
+        speech = ~has_label(self.phones, PAUSE, NOISE)
         return ratio(speech[distinct(self.rows)].sum(), speech.sum())
 
     def grouping(self) -> Rates:
@@ -133,11 +135,11 @@ class Transcribed:
 
     def ned(self) -> tuple[float | None, int]:
         """The mean normalised edit distance of the pairs within classes, and their number."""
-        spoken = ~self._is(PAUSE)[self.rows]
+        spoken = ~has_label(self.phones, PAUSE)[self.rows]
         symbols = self.phones.label[self.rows[spoken]]
         offsets = offsets_of(spoken)[self.offsets]
         group = kinds(self.found.label)
-        # By length within a class, so that the kernel's loops are short and predictable.
+        # Longest first within a class: the kernel's time goes with the length of the later one.
         kind = kinds(group, -np.diff(offsets), _number_sequences(symbols, offsets, {}))
         _, example, count = np.unique(kind, return_index=True, return_counts=True)
         groups = offsets_of(np.bincount(group[example]))
@@ -169,10 +171,6 @@ class Transcribed:
         found, gold = self._spellings
         return found == np.append(gold, -1)[self._word]
 
-    def _is(self, *names: str) -> np.ndarray:
-        labels = [label for label, name in enumerate(self.phones.names) if name in names]
-        return np.isin(self.phones.label, labels)
-
     def _has_partner(self, group: np.ndarray) -> np.ndarray:
         """Marks the spans whose group has a span that they do not overlap."""
         step = stride(self.found)
@@ -189,7 +187,7 @@ def _seconds(spans: Segments) -> np.ndarray:
 
 
 def _shared_seconds(a: Segments, b: Segments, row: np.ndarray, other: np.ndarray) -> np.ndarray:
-    end, start = np.minimum(a.end[row], b.end[other]), np.maximum(a.start[row], b.start[other])
+    start, end = shared_span(a, b, row, other)
     return end / SECOND - start / SECOND
 
 
