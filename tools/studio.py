@@ -15,7 +15,7 @@ from tools.voices import RATE, Span, Speech
 
 @dataclass(frozen=True)
 class Room:
-    """How a speaker sounds: `speed` also moves pitch and formants; `noise` is in dB below speech."""
+    """How a speaker sounds. `speed` moves pitch and formants too; `noise` is dB below speech."""
 
     speed: float
     echo: float

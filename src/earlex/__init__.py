@@ -1,3 +1,34 @@
 """Earlex finds the words in recordings of a language that has little or no writing."""
 
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from earlex.errors import EarlexError as EarlexError
+    from earlex.formats.run_folder import Run as Run
+    from earlex.formats.run_folder import open_run as open_run
+    from earlex.pipeline.discover import apply as apply
+    from earlex.pipeline.discover import discover as discover
+    from earlex.pipeline.score import score as score
+
 __version__ = "0.1.0"
+
+# Imported on first use, so that the command starts without NumPy or torch.
+_HOMES = {
+    "EarlexError": "errors",
+    "Run": "formats.run_folder",
+    "apply": "pipeline.discover",
+    "check": "pipeline.check",
+    "demo": "pipeline.demo",
+    "discover": "pipeline.discover",
+    "export": "pipeline.export",
+    "open_run": "formats.run_folder",
+    "score": "pipeline.score",
+}
+__all__ = list(_HOMES)
+
+
+def __getattr__(name: str) -> object:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'earlex' has no attribute {name!r}")
+    return getattr(import_module(f"earlex.{_HOMES[name]}"), name)

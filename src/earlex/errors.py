@@ -3,3 +3,11 @@
 
 class EarlexError(Exception):
     """A problem with the user's input or set-up. The message is one line, and names the cause."""
+
+
+def at_least(options: object, **least: float) -> None:
+    """Refuses settings that lie below their least values."""
+    for name, limit in least.items():
+        value = getattr(options, name)
+        if value is not None and value < limit:
+            raise EarlexError(f"the setting {name} must be at least {limit}, not {value}")

@@ -54,9 +54,13 @@ def atomic(path: Path) -> Iterator[Path]:
         partial.unlink(missing_ok=True)
 
 
+def state_bytes(state: State) -> bytes:
+    return save({key: np.asarray(state[key], order="C") for key in state})
+
+
 def write_state(path: Path, state: State) -> None:
     with atomic(path) as partial:
-        partial.write_bytes(save({key: np.asarray(state[key], order="C") for key in state}))
+        partial.write_bytes(state_bytes(state))
 
 
 def read_state(path: Path) -> State:

@@ -70,6 +70,10 @@ class Segments:
         owner, start, end, label = np.array(numbered, np.int64).reshape(-1, 4).T
         return cls.of(tuple(ids), owner, start, end, label, tuple(names))
 
+    @classmethod
+    def from_arrays(cls, ids: tuple[str, ...], arrays: dict[str, np.ndarray]) -> Self:
+        return cls(ids, arrays["offsets"], arrays["start"], arrays["end"], arrays["label"])
+
     def __len__(self) -> int:
         return len(self.start)
 
@@ -121,5 +125,5 @@ class Segments:
         return self.of(self.ids, self.owner[opens], self.start[opens], (reach - shift)[closes])
 
     def arrays(self) -> dict[str, np.ndarray]:
-        """All but the ids and names: `Segments(ids, **arrays)` is the way back."""
+        """All but the ids and names: `from_arrays` is the way back."""
         return {"offsets": self.offsets, "start": self.start, "end": self.end, "label": self.label}

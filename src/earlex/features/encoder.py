@@ -1,9 +1,10 @@
-"""What an encoder is, and how one is chosen."""
+"""What an encoder is, and its options."""
 
 from dataclasses import dataclass
-from typing import Protocol
+from typing import TYPE_CHECKING, Protocol
 
-from torch import Tensor
+if TYPE_CHECKING:
+    from torch import Tensor
 
 
 @dataclass(frozen=True)
@@ -27,5 +28,5 @@ class Encoder(Protocol):
     def window(self) -> int:
         """Frames in each input."""
 
-    def __call__(self, waves: Tensor) -> Tensor:
+    def __call__(self, waves: "Tensor") -> "Tensor":
         """From (batch, samples) to (batch, window, width); frame `k` is centred on hop `k + ½`."""

@@ -35,7 +35,8 @@ class Mfcc:
 
 def _mel_filters() -> np.ndarray:
     mel = np.log1p(np.fft.rfftfreq(FFT, 1 / SAMPLE_RATE) / 700)
-    centres, gap = np.linspace(*np.log1p([LOWEST / 700, HIGHEST / 700]), FILTERS + 2, retstep=True)
+    low, high = np.log1p([LOWEST / 700, HIGHEST / 700])
+    centres, gap = np.linspace(low, high, FILTERS + 2, retstep=True)
     return np.maximum(0, 1 - np.abs(mel[:, None] - centres[1:-1]) / gap)
 
 

@@ -5,8 +5,11 @@ from dataclasses import dataclass
 from typing import ClassVar, Literal, Protocol
 
 from earlex.data import Corpus, Frames, Lexicon, Segments
+from earlex.features.encoder import EncoderOptions
 from earlex.runtime import Runtime
 from earlex.store import State
+
+Reads = Literal["speech", "frames", "units"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -16,8 +19,8 @@ class Material:
     corpus: Corpus
     speech: Segments
     """The stretches between pauses. A word never crosses a pause."""
-    encoder: str
-    """The name of the encoder behind `frames`."""
+    encoder: EncoderOptions
+    """What makes `frames`."""
     frames: Callable[[], Frames]
     """Made at the first call."""
     mfcc: Callable[[], Frames]
@@ -40,7 +43,7 @@ class Model:
 class Method(Protocol):
     """A frozen dataclass of options; a string after a field is its help text."""
 
-    reads: ClassVar[Literal["speech", "frames", "units"]]
+    reads: ClassVar[Reads]
 
     def fit(self, material: Material, runtime: Runtime) -> tuple[Model, Lexicon]:
         """The model, and the words of the corpus that it was fitted on."""

@@ -1,0 +1,3 @@
+from earlex.cli import main
+
+main()

@@ -1,0 +1,25 @@
+"""The command. Each verb imports its work only when it runs, so that `--help` is quick."""
+
+import sys
+
+import typer
+
+from earlex.cli import discover, methods, score
+from earlex.errors import EarlexError
+
+app = typer.Typer(
+    help="Finds the words in recordings of a language that has little or no writing.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+for command in (discover.discover, discover.apply, score.score, methods.methods):
+    app.command()(command)
+
+
+def main() -> None:
+    try:
+        app(prog_name="earlex")
+    except (EarlexError, OSError) as error:
+        sys.exit("earlex: " + " ".join(str(error).splitlines()))

@@ -1,0 +1,99 @@
+"""The verbs that write a run, and their closing summary."""
+
+import shlex
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Option
+
+import earlex
+from earlex.cli.common import Inputs, RunFolder, Sets, console, parse_sets, print_table
+from earlex.pipeline.methods import DEFAULT, METHODS
+
+if TYPE_CHECKING:
+    from earlex.formats.run_folder import Run
+
+Out = Annotated[Path, Option(metavar="RUN", help="The run folder to write.")]
+Units = Annotated[
+    Path | None, Option(metavar="FILE", help="Units as `id start end label` lines, or plain text.")
+]
+Speech = Annotated[
+    Path | None, Option(metavar="FILE", help="`id start end` lines in place of the pause detector.")
+]
+Quiet = Annotated[bool, Option("--quiet", help="Show no progress bars.")]
+SHOWN_ENTRIES, SHOWN_PROBLEMS = 10, 50
+
+
+def discover(
+    out: Out,
+    inputs: Inputs = None,
+    method: Annotated[str, Option(metavar="NAME", help=", ".join(METHODS) + ".")] = DEFAULT,
+    encoder: Annotated[
+        str | None, Option(metavar="NAME", help="A Hugging Face name, a folder, mfcc or cpc.")
+    ] = None,
+    units: Units = None,
+    speech: Speech = None,
+    seed: Annotated[int, Option(help="The same seed gives the same files.")] = 0,
+    sets: Sets = None,
+    quiet: Quiet = False,
+) -> None:
+    """Find the words in recordings, and make a glossed dictionary."""
+    run = earlex.discover(
+        inputs or [],
+        out,
+        method=method,
+        encoder=encoder,
+        units=units,
+        speech=speech,
+        seed=seed,
+        settings=parse_sets(sets),
+        quiet=quiet,
+    )
+    summarise(run)
+
+
+def apply(
+    run: RunFolder,
+    out: Out,
+    inputs: Inputs = None,
+    units: Units = None,
+    speech: Speech = None,
+    sets: Sets = None,
+    quiet: Quiet = False,
+) -> None:
+    """Mark a run's entries in new recordings, without training again."""
+    settings = parse_sets(sets)
+    summarise(
+        earlex.apply(
+            run, inputs or [], out, units=units, speech=speech, settings=settings, quiet=quiet
+        )
+    )
+
+
+def summarise(run: "Run") -> None:
+    lexicon, problems, say = run.lexicon, run.corpus.problems, console().print
+    for problem in problems[:SHOWN_PROBLEMS]:
+        console(stderr=True).print(problem)
+    if len(problems) > SHOWN_PROBLEMS:
+        more = len(problems) - SHOWN_PROBLEMS
+        console(stderr=True).print(f"{more:,} more are listed in {run.folder / 'corpus.json'}")
+    for note in run.record["notes"][:SHOWN_PROBLEMS]:
+        say(note)
+    recurring = [entry for entry in range(len(lexicon)) if lexicon.count[entry] > 1]
+    say(
+        f"\nFound {len(lexicon.tokens):,} words in {run.record['speech_seconds'] / 60:,.1f} minutes"
+        f" of speech. {len(recurring):,} entries occur more than once, and"
+        f" {sum(bool(lexicon.gloss[entry]) for entry in recurring):,} of those have a gloss."
+    )
+    if recurring:
+        print_table(
+            ("entry", "count", "gloss", "confidence"),
+            (
+                (e + 1, lexicon.count[e], lexicon.gloss[e], f"{lexicon.confidence[e]:.2f}")
+                for e in recurring[:SHOWN_ENTRIES]
+            ),
+        )
+    folder = shlex.quote(run.folder.as_posix())
+    say(f"The dictionary is {run.folder / 'lexicon.tsv'}; word times are in words.tsv beside it.")
+    say(f"Next, listen to it:  earlex export {folder} --to html --out dictionary")
+    say(f"or open it in ELAN:  earlex export {folder} --to eaf --out elan")

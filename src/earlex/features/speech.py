@@ -1,0 +1,60 @@
+"""The stretches of speech in each utterance: detected, or given by the user."""
+
+from collections import Counter
+from dataclasses import dataclass
+
+import numpy as np
+
+from earlex.audio import audio_digest
+from earlex.data import Corpus, Segments, ranges
+from earlex.errors import EarlexError, at_least
+from earlex.runtime import Runtime
+from earlex.store import State, digest
+
+
+@dataclass(frozen=True)
+class SpeechOptions:
+    threshold: float = 0.5
+    """How sure the pause detector must be that it hears speech, from 0 to 1."""
+    pause: float = 0.1
+    """The shortest pause, in seconds."""
+
+    def __post_init__(self) -> None:
+        at_least(self, pause=0)
+        if not 0 < self.threshold < 1:
+            raise EarlexError(f"the setting threshold lies between 0 and 1, not {self.threshold}")
+
+
+def detect_speech(corpus: Corpus, options: SpeechOptions, runtime: Runtime) -> Segments:
+    def detect(inner: Runtime) -> State:
+        from earlex.features.pauses import stretches
+
+        return stretches(corpus, options.threshold, options.pause, inner).arrays()
+
+    key = digest(audio_digest(corpus), options)
+    return Segments.from_arrays(corpus.ids, runtime.cached_step("pauses", key, detect))
+
+
+def given_speech(corpus: Corpus, given: Segments) -> Segments:
+    """The parts of the given stretches that lie in each utterance.
+
+    They are looked up by the utterance's id, or else by its recording's name if no other has it.
+    """
+    given = given.joined()
+    index = {id_: i for i, id_ in enumerate(given.ids)}
+    stems = Counter(recording.path.stem for recording in corpus.recordings)
+    rows = np.zeros((len(corpus), 4), np.int64)
+    for row, utterance in zip(rows, corpus.utterances, strict=True):
+        stem = corpus.recording(utterance).path.stem
+        at = index.get(utterance.id, index.get(stem) if stems[stem] == 1 else None)
+        if at is not None and utterance.end is not None:
+            own = slice(given.offsets[at], given.offsets[at + 1])
+            first = own.start + np.searchsorted(given.end[own], utterance.start, side="right")
+            stop = own.start + np.searchsorted(given.start[own], utterance.end)
+            row[:] = first, max(first, stop), utterance.start, utterance.end
+    first, stop, earliest, latest = rows.T
+    owner, taken = np.repeat(np.arange(len(corpus)), stop - first), ranges(first, stop)
+    start = np.maximum(given.start[taken], earliest[owner])
+    end = np.minimum(given.end[taken], latest[owner])
+    speech = Segments.of(corpus.ids, owner, start, end)
+    return speech.where(speech.duration > 0)

@@ -1,0 +1,108 @@
+"""The corpus, words, entries and units of a run, as text and back."""
+
+import csv
+import json
+import os
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from earlex.data import Corpus, Lexicon, Segments, Utterance, seconds_text, ticks
+from earlex.errors import EarlexError
+from earlex.formats.tables import table_columns, table_text
+from earlex.formats.text import read_text
+
+
+def corpus_text(corpus: Corpus, folder: Path) -> str:
+    utterances = [asdict(utterance) for utterance in corpus.utterances]
+    content = {"folder": folder.resolve(), "utterances": utterances, "problems": corpus.problems}
+    return json.dumps(content, default=lambda path: {"path": str(path)})
+
+
+def parse_corpus(text: str, folder: Path) -> Corpus:
+    """A file that is gone is looked for where it would be had it moved along with the run."""
+    content = json.loads(text)
+    then, found = content["folder"]["path"], dict[str, Path]()
+
+    def locate(name: str) -> Path:
+        path = Path(name)
+        if path.exists() or path.drive != Path(then).drive:
+            return path
+        moved = (folder / os.path.relpath(path, then)).resolve()
+        return moved if moved.exists() else path
+
+    def value(item: Any) -> Any:
+        if isinstance(item, dict) and item["path"] not in found:
+            found[item["path"]] = locate(item["path"])
+        return found[item["path"]] if isinstance(item, dict) else item
+
+    rows = ({key: value(item) for key, item in row.items()} for row in content["utterances"])
+    return Corpus(tuple(Utterance(**row) for row in rows), tuple(content["problems"]))
+
+
+def words_text(lexicon: Lexicon) -> str:
+    columns = lexicon.tokens.rows(), lexicon.token_confidence.tolist(), lexicon.token_gloss
+    rows = (
+        (id_, seconds_text(start), seconds_text(end), str(int(entry) + 1), f"{sure:.3f}", gloss)
+        for (id_, start, end, entry), sure, gloss in zip(*columns, strict=True)
+    )
+    return table_text(("utterance", "start", "end", "entry", "confidence", "gloss"), rows)
+
+
+def lexicon_text(lexicon: Lexicon) -> str:
+    tokens = lexicon.tokens
+
+    def row(entry: int) -> list[str]:
+        count, sure = str(lexicon.count[entry]), f"{lexicon.confidence[entry]:.3f}"
+        example = ["", "", ""]
+        for i in lexicon.examples(entry)[:1]:
+            times = map(seconds_text, (tokens.start[i], tokens.end[i]))
+            example = [tokens.ids[tokens.owner[i]], *times]
+        return [str(entry + 1), count, lexicon.gloss[entry], sure, *example]
+
+    header = "entry count gloss confidence example example_start example_end".split()
+    return table_text(header, map(row, range(len(lexicon))))
+
+
+def units_text(units: Segments) -> str:
+    rows = ((id_, seconds_text(a), seconds_text(b), unit) for id_, a, b, unit in units.rows())
+    return table_text(("utterance", "start", "end", "unit"), rows)
+
+
+@contextmanager
+def _columns(path: Path) -> Iterator[dict[str, list[str]]]:
+    try:
+        yield table_columns(read_text(path))
+    except (KeyError, IndexError, ValueError, OverflowError, csv.Error) as error:
+        raise EarlexError(
+            f"{path} is no longer as Earlex wrote it ({error!r}): run `earlex discover` again"
+        ) from error
+
+
+def read_lexicon(folder: Path, ids: Sequence[str]) -> Lexicon:
+    """Rows may have been sorted since they were written."""
+    with _columns(folder / "lexicon.tsv") as entries:
+        rank = np.argsort(np.array(entries["entry"], np.int64))
+        number = {entries["entry"][row]: i for i, row in enumerate(rank)}
+        gloss = tuple(entries["gloss"][row] for row in rank)
+        confidence = np.array(entries["confidence"], float)[rank]
+    with _columns(folder / "words.tsv") as words:
+        index = {id_: i for i, id_ in enumerate(ids)}
+        owner = np.array([index[id_] for id_ in words["utterance"]], np.int64)
+        start, end = (np.array([ticks(float(t)) for t in words[c]]) for c in ("start", "end"))
+        label = np.array([number[entry] for entry in words["entry"]])
+        order = np.lexsort((end, start, owner))
+        sure = np.array(words["confidence"], float)[order]
+        shown = tuple(words["gloss"][row] for row in order)
+    return Lexicon(Segments.of(ids, owner, start, end, label), sure, shown, gloss, confidence)
+
+
+def read_units(folder: Path, ids: Sequence[str]) -> Segments:
+    with _columns(folder / "units.tsv") as units:
+        start, end = ([ticks(float(time)) for time in units[c]] for c in ("start", "end"))
+        rows = zip(units["utterance"], start, end, units["unit"], strict=True)
+        return Segments.from_rows(rows).select(ids)

@@ -1,0 +1,26 @@
+"""The tables that Earlex writes. No cell becomes a formula when a spreadsheet opens them."""
+
+import csv
+import io
+import re
+from collections.abc import Iterable, Sequence
+
+_FORMULA = re.compile(r"'*[=+\-@\t\r]")
+
+
+def table_text(header: Sequence[str], rows: Iterable[Sequence[str]], delimiter: str = "\t") -> str:
+    """A cell that starts as a formula does gets an apostrophe in front."""
+    out = io.StringIO()
+    writer = csv.writer(out, delimiter=delimiter, lineterminator="\n")
+    writer.writerow(header)
+    writer.writerows(["'" + c if _FORMULA.match(c) else c for c in row] for row in rows)
+    return out.getvalue()
+
+
+def table_columns(text: str, delimiter: str = "\t") -> dict[str, list[str]]:
+    """The way back from `table_text`."""
+    header, *rows = filter(any, csv.reader(io.StringIO(text, newline=""), delimiter=delimiter))
+    return {
+        name: [c[1:] if c[:1] == "'" and _FORMULA.match(c) else c for c in (r[i] for r in rows)]
+        for i, name in enumerate(header)
+    }

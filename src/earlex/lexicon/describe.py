@@ -1,0 +1,77 @@
+"""Glosses and ranks for tokens that a method has already put into groups."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+from scipy import sparse
+
+from earlex.data import Corpus, Lexicon, Segments
+from earlex.lexicon.translations import Translations, surprise
+from earlex.store import State
+
+# A gloss must be this surprising, in nats, and be in this share of the group's translations.
+LEAST_SURPRISE, LEAST_SHARE = 6.0, 0.3
+
+
+def gloss_groups(
+    translations: Translations, owner: np.ndarray, group: np.ndarray, groups: int
+) -> tuple[tuple[str, ...], np.ndarray]:
+    """Each group's most telling translation word, or "", and its surprise.
+
+    A sentence that was recorded several times counts once.
+    """
+    place = group, translations.sentence[owner]
+    heard = sparse.csr_array((np.ones(len(group)), place), (groups, len(translations.sentence)))
+    heard.data[:] = 1
+    together = (heard @ translations.has).tocoo()
+    trials = (heard @ translations.translated)[together.row]
+    nats = surprise(together.data, trials, translations.chance(owner)[together.col])
+    good = (together.data >= np.maximum(LEAST_SHARE * trials, 2)) & (nats >= LEAST_SURPRISE)
+    gloss, best = [""] * groups, np.zeros(groups)
+    for i in np.flatnonzero(good)[np.argsort(nats[good], kind="stable")]:
+        gloss[together.row[i]], best[together.row[i]] = translations.words[together.col[i]], nats[i]
+    return tuple(gloss), best
+
+
+def describe(
+    corpus: Corpus,
+    tokens: Segments,
+    token_confidence: np.ndarray,
+    token_gloss: Sequence[str] | None = None,
+) -> tuple[Lexicon, State]:
+    """A ranked lexicon from tokens labelled by group, and the state that `recognise` needs.
+
+    An entry's confidence is its tokens' mean, lowered where they are few.
+    """
+    groups = int(tokens.label.max(initial=-1)) + 1
+    count = np.bincount(tokens.label, minlength=groups)
+    confidence = np.bincount(tokens.label, token_confidence, groups) / (count + 1)
+    gloss, nats = gloss_groups(Translations.of(corpus), tokens.owner, tokens.label, groups)
+    shown = tuple(token_gloss or (gloss[group] for group in tokens.label))
+    score = (confidence + 1e-3) * (np.log(np.maximum(count, 1)) + np.sqrt(nats))
+    lexicon = Lexicon(tokens, token_confidence, shown, gloss, confidence).ranked(score)
+    entry = np.full(groups, -1)
+    entry[tokens.label] = lexicon.tokens.label
+    return lexicon, {"entry": entry, **entry_state(lexicon)}
+
+
+def entry_state(lexicon: Lexicon) -> State:
+    glosses = "".join(gloss + "\n" for gloss in lexicon.gloss).encode()
+    return {"gloss": np.frombuffer(glosses, np.uint8), "confidence": lexicon.confidence}
+
+
+def recognise(state: State, tokens: Segments, token_confidence: np.ndarray) -> Lexicon:
+    """New tokens, labelled by the groups given to `describe`, under the fitted entries.
+
+    Each group that had no entry gets a new one, after the others.
+    """
+    gloss = tuple(state["gloss"].tobytes().decode().split("\n")[:-1])
+    entry = np.append(state["entry"], -1)[np.minimum(tokens.label, len(state["entry"]))]
+    unknown, numbers = np.unique(tokens.label[entry < 0], return_inverse=True)
+    entry[entry < 0] = len(gloss) + numbers
+    gloss += ("",) * len(unknown)
+    confidence = np.append(state["confidence"], np.zeros(len(unknown)))
+    shown = tuple(gloss[number] for number in entry)
+    tokens = replace(tokens, label=entry, names=())
+    return Lexicon(tokens, token_confidence, shown, gloss, confidence)

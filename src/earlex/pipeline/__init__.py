@@ -1,0 +1,1 @@
+"""The verbs: each takes users' files through the steps."""

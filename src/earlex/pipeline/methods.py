@@ -1,0 +1,24 @@
+"""The methods by name. They are imported only when used, since most need torch."""
+
+from pkgutil import resolve_name
+
+from earlex.errors import EarlexError
+
+DEFAULT = "grounded"
+METHODS = {
+    "grounded": "earlex.words.grounded.method:Grounded",
+    "even": "earlex.words.even:Even",
+    "eskmeans": "earlex.words.eskmeans:EsKMeans",
+    "nn-eskmeans": "earlex.words.nn_eskmeans:NnEsKMeans",
+    "dpseg": "earlex.words.dpseg:Dpseg",
+    "attention-rnn": "earlex.words.attention.methods:AttentionRnn",
+    "attention-transformer": "earlex.words.attention.methods:AttentionTransformer",
+    "attention-cnn": "earlex.words.attention.methods:AttentionCnn",
+    "attention-speech": "earlex.words.attention.speech:AttentionSpeech",
+}
+
+
+def method_class(name: str) -> type:
+    if name not in METHODS:
+        raise EarlexError(f"there is no method {name}; choose from {', '.join(METHODS)}")
+    return resolve_name(METHODS[name])

@@ -1,0 +1,115 @@
+"""From users' files to the material that a method reads."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cache, partial
+from pathlib import Path
+
+import numpy as np
+
+from earlex.audio import audio_digest, decode_corpus
+from earlex.data import Corpus, Frames, Segments
+from earlex.errors import EarlexError
+from earlex.features.choose import choose_encoder
+from earlex.features.encoder import Encoder, EncoderOptions
+from earlex.features.speech import detect_speech, given_speech
+from earlex.formats.alignments import read_alignments
+from earlex.formats.inputs import read_inputs
+from earlex.pipeline.settings import Settings
+from earlex.pipeline.units import with_units
+from earlex.runtime import Runtime
+from earlex.store import State, digest, part, prefixed
+from earlex.words.method import Material
+
+
+@dataclass(frozen=True, eq=False)
+class Prepared:
+    material: Material
+    key: str
+    """Covers all that a method can read."""
+    state: State
+    """What the encoders have learned of the corpus; it fills as the method asks for frames."""
+
+
+def prepare(
+    inputs: Sequence[Path],
+    speech_file: Path | None,
+    units_file: Path | None,
+    settings: Settings,
+    runtime: Runtime,
+    fitted: State | None = None,
+) -> Prepared:
+    """`fitted` is the `state` of an earlier corpus, for material that its model is to read."""
+    corpus, speech, units = _heard(inputs, speech_file, units_file, settings, runtime)
+    state = dict(fitted or {})
+
+    @cache
+    def encoder(options: EncoderOptions) -> Encoder:
+        name = _state_name(options)
+        chosen, weights = choose_encoder(options, corpus, speech, runtime, part(name, state))
+        state.update(prefixed(name, weights))
+        return chosen
+
+    @cache
+    def frames(options: EncoderOptions) -> Frames:
+        from earlex.features.extract import extract
+
+        name = f"average.{_state_name(options)}"
+        made, state[name] = extract(corpus, speech, encoder(options), runtime, state.get(name))
+        return made
+
+    options = settings.steps.encoder
+    own, mfcc = partial(frames, options), partial(frames, EncoderOptions("mfcc"))
+    material = Material(corpus, speech, options, own, mfcc, units)
+    text = [(u.speaker, u.translation, u.transcription) for u in corpus.utterances]
+    reads_frames = settings.method.reads == "frames"
+    sound = (audio_digest(corpus), encoder(options).key) if reads_frames else None
+    return Prepared(material, digest(text, speech, units, sound), state)
+
+
+def _state_name(options: EncoderOptions) -> str:
+    return "mfcc" if options.name == "mfcc" else "encoder"
+
+
+def _heard(
+    inputs: Sequence[Path],
+    speech_file: Path | None,
+    units_file: Path | None,
+    settings: Settings,
+    runtime: Runtime,
+) -> tuple[Corpus, Segments, Segments | None]:
+    """The usable utterances, their stretches of speech, and their units if there are any."""
+    reads = settings.method.reads
+    if reads == "units" and not units_file:
+        raise EarlexError(f"the method {settings.name} reads units: give them with --units")
+    if units_file and reads == "frames":
+        raise EarlexError(f"the method {settings.name} reads audio, so it takes no --units")
+    if units_file and speech_file:
+        raise EarlexError("a file of units has its own pauses, so it takes no --speech")
+    if not inputs and not units_file:
+        raise EarlexError("name the recordings, their folder, or a table of them")
+    with runtime.timed("reading"):
+        corpus = _usable(read_inputs(inputs, settings.steps.input)) if inputs else None
+        if units_file:
+            corpus, units = with_units(corpus, units_file)
+            return corpus, units.joined(), units
+        assert corpus is not None
+        given = read_alignments(speech_file).without_pauses() if speech_file else None
+        corpus = _usable(decode_corpus(corpus, runtime))
+    if given is None:
+        speech, why = detect_speech(corpus, settings.steps.speech, runtime), "no speech was heard"
+    else:
+        speech, why = given_speech(corpus, given), f"{speech_file} gives no speech"
+    silent = np.diff(speech.offsets) == 0
+    skipped = (f"Skipped {corpus.ids[i]}: {why} in it" for i in np.flatnonzero(silent))
+    kept = tuple(u for u, none in zip(corpus.utterances, silent, strict=True) if not none)
+    corpus = _usable(replace(corpus, utterances=kept, problems=(*corpus.problems, *skipped)))
+    return corpus, speech.select(corpus.ids), None
+
+
+def _usable(corpus: Corpus) -> Corpus:
+    if not corpus.utterances:
+        more = f" (and {len(corpus.problems) - 3} more)" if len(corpus.problems) > 3 else ""
+        reasons = "; ".join(corpus.problems[:3]) or "no recordings were found"
+        raise EarlexError(f"nothing usable in the input. {reasons}{more}")
+    return corpus

@@ -1,0 +1,39 @@
+"""All that a user chooses for a run."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any, Self
+
+from earlex.features.encoder import EncoderOptions
+from earlex.features.speech import SpeechOptions
+from earlex.formats.inputs import InputOptions
+from earlex.pipeline.methods import method_class
+from earlex.pipeline.options import configured, listed
+from earlex.words.method import Method
+
+
+@dataclass(frozen=True)
+class Steps:
+    """The options of the steps before the method."""
+
+    input: InputOptions = field(default_factory=InputOptions)
+    speech: SpeechOptions = field(default_factory=SpeechOptions)
+    encoder: EncoderOptions = field(default_factory=EncoderOptions)
+
+
+@dataclass(frozen=True)
+class Settings:
+    name: str
+    method: Method
+    steps: Steps
+
+    @classmethod
+    def of(cls, name: str, values: Mapping[str, Any]) -> Self:
+        """Keys that start with `input.`, `speech.` or `encoder.` go to that step."""
+        prefixes = tuple(f"{step}." for step in vars(Steps()))
+        early = {key: value for key, value in values.items() if key.startswith(prefixes)}
+        own = {key: value for key, value in values.items() if key not in early}
+        return cls(name, configured(method_class(name)(), own), configured(Steps(), early))
+
+    def values(self) -> dict[str, Any]:
+        return {key: value for key, value, _ in (*listed(self.method), *listed(self.steps))}
