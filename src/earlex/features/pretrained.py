@@ -23,6 +23,21 @@ os.environ["DISABLE_SAFETENSORS_CONVERSION"] = "1"
 WAVEFORM_MODELS = ("wav2vec2", "hubert", "wavlm", "data2vec-audio", "unispeech", "unispeech-sat")
 
 
+def _attention_by_head(
+    module: nn.Module,
+    query: Tensor,
+    key: Tensor,
+    value: Tensor,
+    *_: object,
+    scaling: float,
+    **__: Any,
+) -> tuple[Tensor, None]:
+    """Unmasked attention. Torch's fused CPU kernel gains nothing from bfloat16; this halves it."""
+    heads = zip(*(x.flatten(0, 1) for x in (query * scaling, key, value)), strict=True)
+    mixed = torch.stack([(q @ k.T).softmax(-1) @ v for q, k, v in heads])
+    return mixed.unflatten(0, query.shape[:2]).transpose(1, 2), None
+
+
 class Pretrained:
     """The weights are loaded at the first call, so a cached run never waits for them."""
 
@@ -96,6 +111,9 @@ class Pretrained:
         depth = "encoder_layers" if self.is_whisper else "num_hidden_layers"
         settings = {depth: self.layer, "dtype": self.runtime.fast_dtype}
         if self.is_whisper:
+            if self.runtime.device.type == "cpu" and self.runtime.fast_dtype == torch.bfloat16:
+                transformers.AttentionInterface.register("by_head", _attention_by_head)
+                settings["attn_implementation"] = "by_head"
             model = self._load(
                 transformers.WhisperModel.from_pretrained, decoder_layers=0, **settings
             )
