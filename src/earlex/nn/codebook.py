@@ -6,27 +6,77 @@ from torch import Tensor
 
 # Scores held at once: few enough to stay in a CPU's cache.
 BLOCK_CELLS = 1 << 21
+BLOCK_ROWS = 2048
 
 
-def nearest(points: Tensor, centres: Tensor) -> tuple[Tensor, Tensor]:
-    """For each point, its nearest centre and the squared distance to it."""
-    bias = -0.5 * centres.square().sum(1)
-    rows = max(BLOCK_CELLS // len(centres), 64)
-    best = [torch.addmm(bias, block, centres.T).max(1) for block in points.split(rows)]
-    index, score = torch.cat([b.indices for b in best]), torch.cat([b.values for b in best])
-    return index, (points.square().sum(1) - 2 * score).clamp_min(0)
+@torch.no_grad()
+def nearest(
+    points: Tensor,
+    centres: Tensor,
+    dtype: torch.dtype = torch.float32,
+    price: Tensor | None = None,
+    weight: Tensor | None = None,
+) -> tuple[Tensor, Tensor]:
+    """For each point, its nearest centre and the squared distance to it.
+
+    With `dtype` bfloat16 the search is several times faster, and may settle for a centre that is
+    about 1% further; the distance to the one that it picks is exact. With a `price` for each
+    centre, at least 0, a point takes the centre of least `weight * distance + price`.
+    """
+    ones = centres.new_ones(len(centres), 1)
+    # Squared lengths ride in the product as extra columns, so the scores are written only once.
+    extra = [*_in_two(centres.square().sum(1, keepdim=True), dtype), ones]
+    extra += [] if price is None else [price[:, None]]
+    right = torch.cat([-2 * centres, *extra], 1).to(dtype)
+    rows = max(min(BLOCK_CELLS // len(centres), BLOCK_ROWS), 64)
+    left = right.new_ones(min(rows, len(points)), right.shape[1])
+    scores = right.new_empty(len(left), len(right))
+    index = points.new_empty(len(points), dtype=torch.int64)
+    distance = points.new_empty(len(points))
+    width = points.shape[1]
+    for first in range(0, len(points), rows):
+        own = slice(first, first + rows)
+        block = points[own]
+        size = len(block)
+        left[:size, :width] = block
+        left[:size, width + 2] = torch.linalg.vector_norm(block, dim=1).square()
+        if price is not None and weight is not None:
+            left[:size, width + 3] = 1 / weight[own]
+        index[own] = _least(torch.mm(left[:size], right.T, out=scores[:size]))
+        gap = centres.index_select(0, index[own]).sub_(block)
+        distance[own] = torch.linalg.vector_norm(gap, dim=1).square()
+    return index, distance
 
 
-def kmeans_plus_plus(points: Tensor, count: int, rng: np.random.Generator) -> Tensor:
+def _in_two(values: Tensor, dtype: torch.dtype) -> tuple[Tensor, Tensor]:
+    """Two terms whose sum keeps twice the digits of `dtype`."""
+    rough = values.to(dtype).to(values.dtype)
+    return rough, values - rough
+
+
+def _least(distances: Tensor) -> Tensor:
+    """`argmin` of each row. On a CPU NumPy's is ten times faster than torch's."""
+    if distances.device.type != "cpu":
+        return distances.argmin(1)
+    if distances.dtype == torch.bfloat16:
+        distances = distances.view(torch.int16)  # positive floats sort as their bits do
+    return torch.from_numpy(distances.numpy().argmin(1))
+
+
+def kmeans_plus_plus(
+    points: Tensor, count: int, rng: np.random.Generator, dtype: torch.dtype = torch.float32
+) -> Tensor:
     """Points drawn in proportion to their squared distance from those drawn so far."""
     chosen = [int(rng.integers(len(points)))]
-    distance = nearest(points, points[chosen])[1]
-    while len(chosen) < min(count, len(points)):
-        weight = distance.cpu().numpy().astype(float) + 1e-12
-        draws = min(count - len(chosen), len(points) - len(chosen), len(chosen) // 8 + 1)
-        new = rng.choice(len(points), draws, replace=False, p=weight / weight.sum()).tolist()
-        distance = torch.minimum(distance, nearest(points, points[new])[1])
-        chosen += new
+    new, distance = chosen, points.new_full((len(points),), torch.inf)
+    while (left := min(count, len(points)) - len(chosen)) > 0:
+        distance = torch.minimum(distance, nearest(points, points[new], dtype)[1])
+        # The winners of a race at these rates are a weighted draw without replacement.
+        times = rng.exponential(size=len(points)) / (distance.cpu().numpy().astype(float) + 1e-12)
+        times[chosen] = np.inf
+        draws = min(left, len(chosen) // 4 + 1)
+        new = np.sort(np.argpartition(times, draws - 1)[:draws]).tolist()
+        chosen = chosen + new
     return points[chosen].clone()
 
 
@@ -44,9 +94,10 @@ def kmeans(
     rng: np.random.Generator,
     iterations: int = 10,
     weight: Tensor | None = None,
+    dtype: torch.dtype = torch.float32,
 ) -> Tensor:
     """Up to `count` centres."""
-    centres = kmeans_plus_plus(points, count, rng)
+    centres = kmeans_plus_plus(points, count, rng, dtype)
     for _ in range(iterations):
-        centres = centroids(points, nearest(points, centres)[0], centres, weight)
+        centres = centroids(points, nearest(points, centres, dtype)[0], centres, weight)
     return centres
