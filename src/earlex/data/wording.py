@@ -1,0 +1,14 @@
+"""Counts and lists as they stand in messages."""
+
+from collections.abc import Iterable
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def some(names: Iterable[object], most: int = 3) -> str:
+    """The first few distinct names, and how many more there are."""
+    distinct = list(dict.fromkeys(map(str, names)))
+    more = f" and {len(distinct) - most:,} more" if len(distinct) > most else ""
+    return ", ".join(distinct[:most]) + more
