@@ -116,9 +116,15 @@ class Sound:
 
     def is_silent(self) -> bool:
         """Decodes only as far as the first sound."""
-        return not any(np.abs(block).max() >= SILENCE for block in self.blocks(0.1))
+        for _, frame in self._frames():
+            values = frame.to_ndarray()
+            full = 1 if values.dtype.kind == "f" else 2 ** (8 * values.itemsize - 1)
+            middle = full if values.dtype.kind == "u" else 0
+            if np.abs(values / full - middle / full).max(initial=0) >= SILENCE:
+                return False
+        return True
 
-    def blocks(self, seconds: float = BLOCK) -> Iterator[np.ndarray]:
+    def blocks(self) -> Iterator[np.ndarray]:
         """float32 arrays of samples by channels. The first frame decides how many channels."""
         form, layout, total = None, None, 0
         converter = None
@@ -127,7 +133,7 @@ class Sound:
             if converter is None or gap or shape != form:
                 yield from converter.drain(last=True) if converter else ()
                 form, layout = shape, layout or frame.layout
-                converter = _Converter(frame, layout, seconds)
+                converter = _Converter(frame, layout)
                 silence = round(gap * SAMPLE_RATE)
                 total += silence
                 refuse_if_unusable(self.path, SHORTEST + total * SECOND // SAMPLE_RATE, False)
@@ -175,11 +181,11 @@ class Sound:
 class _Converter:
     """Resamples frames of one format in large batches, which is faster than one by one."""
 
-    def __init__(self, first: av.AudioFrame, layout: av.AudioLayout, seconds: float) -> None:
+    def __init__(self, first: av.AudioFrame, layout: av.AudioLayout) -> None:
         self.queue = av.AudioFifo()
         self.resampler = av.AudioResampler("flt", layout, SAMPLE_RATE)
         self.channels = layout.nb_channels
-        self.batch = seconds * first.sample_rate
+        self.batch = BLOCK * first.sample_rate
 
     def add(self, frame: av.AudioFrame) -> bool:
         """Whether a batch is ready."""

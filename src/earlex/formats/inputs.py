@@ -1,56 +1,188 @@
 """Turns the files and folders that a user names into a corpus. It decodes nothing."""
 
-import csv
-import io
+from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import replace
 from pathlib import Path
 
-from earlex.data import Corpus, Utterance, ticks
+from earlex.data import Corpus, Utterance
+from earlex.data.wording import some
 from earlex.errors import EarlexError
-from earlex.formats.text import read_text
+from earlex.formats.readers import zerospeech
+from earlex.formats.readers.detect import MENDS, read_document
+from earlex.formats.readers.document import Document, Unrelated
+from earlex.formats.readers.fields import Chooser
+from earlex.formats.readers.folders import File, distinct_names, list_files
+from earlex.formats.readers.media import Finder, is_media
+from earlex.formats.readers.merge import Merger, Source, distinct, one_spelling
+from earlex.formats.readers.names import folded
+from earlex.formats.readers.options import InputOptions
 
-MEDIA = {".wav", ".flac", ".mp3", ".m4a", ".ogg", ".opus", ".mp4", ".mov", ".mkv", ".webm"}
+__all__ = ["InputOptions", "read_inputs"]
 
-
-@dataclass(frozen=True)
-class InputOptions:
-    channel: str = "auto"
-    """The channel to use: auto, mix, left, right, or a number from 1."""
-
-
-def read_inputs(paths: Sequence[Path], options: InputOptions = InputOptions()) -> Corpus:
-    """The utterances in the inputs. What cannot be used is named in `problems`."""
-    found: dict[str, Utterance] = {}
-    problems, sources = [], []
-    for path in (Path(path).resolve() for path in paths):
-        try:
-            if path.is_dir():
-                files = sorted(file for file in path.rglob("*") if file.suffix.lower() in MEDIA)
-                rows = [Utterance(f.relative_to(path).with_suffix("").as_posix(), f) for f in files]
-            elif path.suffix.lower() in MEDIA:
-                rows = [Utterance(path.stem, path)]
-            else:
-                rows = _table(path)
-                sources.append(path)
-        except EarlexError as error:
-            problems.append(f"Skipped {error}")
-            continue
-        for row in rows:
-            if found.setdefault(row.id, row) is not row:
-                problems.append(f"Skipped {row.id} in {path}: its id is taken")
-    return Corpus(tuple(found.values()), tuple(problems), sources=tuple(sources))
+DEFAULTS = InputOptions()
 
 
-def _table(path: Path) -> list[Utterance]:
-    return [
-        Utterance(
-            row.get("id") or Path(row["audio"]).stem,
-            (path.parent / row["audio"]).resolve() if row.get("audio") else None,
-            ticks(float(row.get("start") or 0)),
-            ticks(float(row["end"])) if row.get("end") else None,
-            *(row.get(name) or "" for name in ("speaker", "translation", "transcription")),
-            source=path,
-        )
-        for row in csv.DictReader(io.StringIO(read_text(path)), delimiter="\t")
+def read_inputs(paths: Sequence[Path], options: InputOptions = DEFAULTS) -> Corpus:
+    """The utterances in the inputs. What cannot be used is named in `problems`.
+
+    Utterances whose recording is missing are listed too: a file of units needs none, and
+    `decode_corpus` drops them.
+    """
+    problems: list[str] = []
+    notes: list[str] = []
+    files = list_files(paths, problems, notes)
+    finder = Finder(file.path for file in files)
+    read = _documents([file for file in files if not file.media], finder, options, problems, notes)
+    chooser = Chooser([document for _, document in read], options)
+    sources = [
+        Source(document, chooser.utterances(document), file.named) for file, document in read
     ]
+    tables = [source for source in sources if _names_no_audio(source)]
+    sources = [source for source in sources if source not in tables]
+
+    merger = Merger(notes, problems)
+    _drop_needless_speech_tables(sources, notes)
+    covered = {u.audio for source in sources for u in source.utterances if u.audio}
+    covered.update(*(source.document.covers for source in sources))
+    bare = _bare_recordings([f for f in files if f.media], covered, finder, problems, notes)
+    own = {s.path for s in sources if not s.document.own_ids}
+    names = distinct_names([file for file, _ in read if file.path in own]) | distinct_names(bare)
+    for source in sources:
+        if source.path in own:
+            name = names[source.path]
+            source.utterances = [
+                replace(u, id=f"{name}_{u.id}" if u.id else name) for u in source.utterances
+            ]
+    merger.by_recording(sources)
+    plain = [
+        Source(Document(f.path, ""), [Utterance(names[f.path], finder.real(f.path))], f.named)
+        for f in bare
+    ]
+    used = [*sources, *_join_tables(tables, sources, plain, merger)]
+    merger.report()
+
+    documents = [source.document for source in used]
+    utterances = one_spelling(distinct([*used, *plain], problems), notes)
+    problems += [problem for document in documents for problem in document.problems]
+    contributing = [s.document for s in used if s.utterances or s in tables] + merger.helpers(used)
+    return Corpus(
+        tuple(utterances),
+        tuple(dict.fromkeys(problems)),
+        notes=tuple(dict.fromkeys([*chooser.notes(contributing), *_own_notes(documents), *notes])),
+        sources=tuple(dict.fromkeys(p for d in documents for p in (d.path, *d.sources))),
+        channel=options.channel_code(),
+    )
+
+
+def _documents(
+    files: list[File], finder: Finder, options: InputOptions, problems: list[str], notes: list[str]
+) -> list[tuple[File, Document]]:
+    read: dict[Path, tuple[File, Document]] = {}
+    passed = []
+    for file in files:
+        suffix = file.path.suffix.lower()
+        try:
+            document = read_document(file.path, finder, options)
+            if not file.named and not _is_about_recordings(document):
+                raise Unrelated
+            read.setdefault(document.path, (file, document))
+        except EarlexError as error:
+            if file.named or not (isinstance(error, Unrelated) or suffix in MENDS):
+                problems.append(f"Skipped {error}")
+            elif suffix in MENDS and suffix != ".lift":
+                passed.append(f"{file.path.name} ({MENDS[suffix]})")
+            elif suffix in (".csv", ".tsv", ".xlsx"):
+                passed.append(f"{file.path.name} (no `audio` column of recordings)")
+    if passed:
+        notes.append(f"Passed over {some(passed, 6)}")
+    return list(read.values())
+
+
+def _is_about_recordings(document: Document) -> bool:
+    """A folder may hold an inventory of all its files, or of its photographs."""
+    audio = [u.audio for part in document.parts for u in part.utterances if u.audio]
+    others = sum(bool(path.suffix) and not is_media(path) for path in audio)
+    return (
+        document.kind != "column"
+        or not audio
+        or (any(map(is_media, audio)) and others < len(audio) / 4)
+    )
+
+
+def _names_no_audio(source: Source) -> bool:
+    document = source.document
+    unheard = not any(u.audio for u in source.utterances)
+    return document.kind == "column" and document.own_ids and unheard and bool(source.utterances)
+
+
+def _drop_needless_speech_tables(sources: list[Source], notes: list[str]) -> None:
+    """A table of speech that lies in a folder serves only recordings that nothing else covers."""
+    speech = [s for s in sources if s.document.kind == zerospeech.KIND and not s.named]
+    others = {u.audio for s in sources if s not in speech for u in s.utterances}
+    for source in speech:
+        heard = {u.audio for u in source.utterances if u.audio}
+        if heard and heard <= others:
+            sources.remove(source)
+            notes.append(f"Passed over {source.path.name} (to use its pauses, give it to --speech)")
+
+
+def _bare_recordings(
+    files: list[File], covered: set[Path], finder: Finder, problems: list[str], notes: list[str]
+) -> list[File]:
+    """The recordings that no document covers, in that form or another."""
+
+    def recording(path: Path) -> tuple[Path, str]:
+        return path.parent, folded(path.stem).removesuffix("_standardaudio")
+
+    real = {file.path: finder.real(file.path) for file in files}
+    # SayMore keeps a WAV of each recording that came in another format.
+    standard = {file.path for file in files if file.path.stem.endswith("_StandardAudio")}
+    taken = {recording(path) for path in covered | standard}
+    annotated = {recording(path) for path in covered}
+    bare, seen, twins = [], set(covered), []
+    for file in files:
+        if real[file.path] in seen:
+            continue
+        seen.add(real[file.path])
+        if recording(file.path) in (annotated if file.path in standard else taken):
+            twins.append(file.path.name)
+        elif not file.path.stat().st_size:
+            problems.append(f"Skipped {file.path}: the file is empty; copy it again, or remove it")
+        else:
+            bare.append(file)
+    if twins:
+        notes.append(f"Passed over {some(twins)}: the same recording is used in another format")
+    return bare
+
+
+def _join_tables(
+    tables: list[Source], sources: list[Source], plain: list[Source], merger: Merger
+) -> list[Source]:
+    """The tables with no audio that are used, each with the rows that it found no place for.
+
+    One that merely lies in a folder describes only bare recordings: beside a full table it may be
+    the reference that results are scored against.
+    """
+    used: list[Source] = []
+    for table in tables:
+        alone = not plain and not sources
+        targets = [*plain, *sources, *used] if table.named or alone else plain
+        joined = merger.by_id(table, targets)
+        if joined or table.named or (alone and not used):
+            table.utterances = [u for u in table.utterances if u.id not in joined]
+            used.append(table)
+        else:
+            merger.notes.append(
+                f"Passed over {table.path.name}, which names no audio (to join it by id, name it"
+                " as an input too)"
+            )
+    return used
+
+
+def _own_notes(documents: list[Document]) -> list[str]:
+    files = defaultdict(list)
+    for document in documents:
+        for note in document.notes:
+            files[note].append(document.path.name)
+    return [f"{note} ({some(names)})" for note, names in files.items()]

@@ -1,0 +1,119 @@
+"""Lists the files of the inputs, and gives each a distinct name."""
+
+import os
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from earlex.formats.readers.detect import MENDS, is_recording, may_be_annotation
+from earlex.formats.readers.media import is_media
+from earlex.formats.readers.names import folded
+from earlex.formats.writers.folder import MARKER, exported
+
+RUN_MARK = "run.json"
+# SayMore's respeakings and oral translations: the clips, and the file that joins them.
+_SPOKEN_NOTES = re.compile(r".*\.\w{2,4}_Annotations|.*\.oralAnnotations\.wav", re.I)
+_HIDDEN = (".", "~$", "__MACOSX", "$RECYCLE.BIN")
+
+
+class File(NamedTuple):
+    path: Path
+    root: Path
+    """The folder that its name starts from."""
+    named: bool
+    """Whether the user named it, and not just its folder."""
+    media: bool
+
+
+def list_files(paths: Sequence[Path], problems: list[str], notes: list[str]) -> list[File]:
+    files: dict[Path, File] = {}
+    for given in map(Path, paths):
+        # A link keeps its own name, and the annotations beside it.
+        path = Path(os.path.realpath(given.parent)) / given.name
+        if os.path.isdir(path):  # noqa: PTH112 - it never raises
+            path = path.resolve()
+            if os.path.isfile(path / RUN_MARK):  # noqa: PTH113
+                problems.append(f"Skipped {path}: it is a run's output; name the recordings")
+                continue
+            found = [
+                File(file, path, False, is_media(file))
+                for file in _walk(path, set(), problems, notes)
+                if is_media(file) or file.suffix.lower() in MENDS or may_be_annotation(file)
+            ]
+            if not found:
+                problems.append(f"Skipped {path}: it holds no recordings, annotations or tables")
+            for file in found:
+                files.setdefault(file.path, file)
+        elif not os.path.isfile(path):  # noqa: PTH113
+            why = "not a plain file" if os.path.exists(path) else "no such file or folder"  # noqa: PTH110
+            problems.append(f"Skipped {path}: {why}")
+        else:
+            root = files[path].root if path in files else path.parent
+            files[path] = File(path, root, True, is_recording(path))
+    return list(files.values())
+
+
+def _walk(top: Path, seen: set[Path], problems: list[str], notes: list[str]) -> Iterator[Path]:
+    """Links are followed, each folder once."""
+    waiting, ours = [top], set[Path]()
+    while waiting:
+        folder = waiting.pop()
+        if folder.resolve() in seen:
+            continue
+        seen.add(folder.resolve())
+        try:
+            with os.scandir(folder) as listing:
+                entries = sorted(listing, key=lambda entry: entry.name)
+        except OSError as error:
+            problems.append(f"Skipped {folder}: {error.strerror}")
+            continue
+        names = {entry.name for entry in entries}
+        if RUN_MARK in names:
+            continue
+        if folder != top and f"{folder.name}.person" in names:
+            notes.append("Left out SayMore's People folders, whose recordings are of consent")
+            continue
+        if MARKER in names:
+            ours |= exported(folder)
+        folders = []
+        for entry in entries:
+            path = folder / entry.name
+            if entry.name.startswith(_HIDDEN) or path in ours:
+                continue
+            if _SPOKEN_NOTES.fullmatch(entry.name):
+                notes.append("Left out SayMore's respeakings and oral translations")
+            elif os.path.isdir(entry):  # noqa: PTH112
+                folders.append(path)
+            elif os.path.isfile(entry):  # noqa: PTH113
+                yield path
+            elif is_media(path):
+                problems.append(f"Skipped {path}: a broken link, or not a plain file")
+        waiting += reversed(folders)
+
+
+def distinct_names(files: Sequence[File]) -> dict[Path, str]:
+    """Each file's path from its root, with its suffix or more folders only where needed."""
+
+    def forms(file: File, top: Path) -> list[str]:
+        whole = file.path.relative_to(file.root).as_posix()
+        longer = file.path.relative_to(top).as_posix()
+        return [_bare(whole), _bare(longer), longer]
+
+    try:
+        top = Path(os.path.commonpath({file.root for file in files}))
+        choices = {file.path: forms(file, top) for file in files}
+    except ValueError:  # no files, or several drives
+        choices = {file.path: forms(file, Path(file.path.anchor)) for file in files}
+    for _ in range(2):
+        counts = Counter(folded(names[0]) for names in choices.values())
+        for names in choices.values():
+            if counts[folded(names[0])] > 1:
+                del names[0]
+    # A name that is not valid in the system's encoding must still be written to files.
+    return {p: os.fsencode(names[0]).decode(errors="replace") for p, names in choices.items()}
+
+
+def _bare(name: str) -> str:
+    return re.sub(r"(?<=[^/])(\.\w+\.annotations)?\.[^./]+$", "", name)

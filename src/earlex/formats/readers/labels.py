@@ -1,0 +1,82 @@
+"""Audacity's label tracks."""
+
+import re
+from contextlib import suppress
+from pathlib import Path
+
+from earlex.data import Utterance
+from earlex.formats.alignments import cells, is_blank
+from earlex.formats.readers.document import (
+    Document,
+    Field,
+    Part,
+    Unrelated,
+    checked_span,
+    clean,
+    numbered,
+    parse_time,
+)
+from earlex.formats.readers.media import Finder, is_media, own_names
+from earlex.formats.readers.names import Role, language_in, language_of, role_of
+from earlex.formats.readers.textgrid import PAUSES
+from earlex.formats.readers.tiers import says_nothing
+
+
+def read_labels(path: Path, text: str, finder: Finder) -> Document:
+    lines = text.split("\n")
+    separator = next((s for s in "\t;," if any(_timed(cells(line, s)) for line in lines[:12])), "")
+    if not separator:
+        raise Unrelated(f"{path}: no lines of `start end label`")
+    document, part = Document(path, "text"), Part()
+    rows = [(at, line) for at, line in enumerate(lines, 1) if not is_blank(line)]
+    spans, points, begun = [], [], False
+    for at, line in rows:
+        row = [*cells(line, separator), "", ""]
+        # Above the labels may stand a title; a line after `\` gives a label's frequencies.
+        begun = begun or any(re.fullmatch(r"\d+[.,]\d+", cell) for cell in row[:2]) or _timed(row)
+        if not begun or row[0] in ("\\", "```"):
+            continue
+        try:
+            start, end = parse_time(row[0]), parse_time(row[1])
+            label = clean(separator.join(row[2:]).rstrip(separator))
+            if start == end:
+                points.append(f"line {at}")
+            elif not label or label not in PAUSES:
+                spans.append((*checked_span(start, end), label))
+        except ValueError as error:
+            document.skip(f"line {at}", error)
+    if (not spans and not points) or len(document.problems) > 2 + len(spans):
+        raise Unrelated(f"{path}: most of its lines are not `start end label`")
+    document.skip_all(points, "label", "a point marks no utterance; drag it into a region")
+    audio = finder.tie(document).audio
+    texts = [label for _, _, label in spans]
+    usual = Role.TRANSLATION if language_of(texts) else Role.TRANSCRIPTION
+    key = lone_field(
+        path, "labels", texts, Role.OTHER if says_nothing(list(filter(None, texts))) else usual
+    )
+    for number, (start, end, label) in enumerate(spans, 1):
+        part.add(Utterance(numbered(number), audio, start, end), [(key, label)])
+    document.parts = [part if spans else Part([Utterance("", audio)])]
+    return document
+
+
+def _timed(row: list[str]) -> bool:
+    with suppress(ValueError, IndexError):
+        return parse_time(row[0]) <= parse_time(row[1])
+    return False
+
+
+def lone_field(path: Path, name: str, texts: list[str], usual: Role) -> Field:
+    """The field of a file with one kind of text. Its name may say which: `x.fr.srt`."""
+    names = own_names(path)
+    for tag in re.findall(r"[^\W\d_]+", names[0].removeprefix(names[-1])):
+        role = role_of(tag)
+        if role is Role.TRANSLATION:
+            language = language_in(tag)
+            return Field(name, role, language or language_of(texts))
+        if role in (Role.TRANSCRIPTION, Role.PHONETIC):
+            return Field(name, Role.TRANSCRIPTION)
+        # The three-letter code of a language that nobody translates into.
+        if re.fullmatch("[a-z]{3}", tag) and not is_media(f"x.{tag}") and not language_of(texts):
+            return Field(name, Role.TRANSCRIPTION)
+    return Field(name, usual, language_of(texts))

@@ -1,0 +1,104 @@
+"""The verb `check`: what a run would read, from annotations and headers alone."""
+
+import os
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+from earlex.audio import measure_corpus
+from earlex.data import SECOND, Corpus, Utterance
+from earlex.errors import EarlexError
+from earlex.formats.inputs import InputOptions, read_inputs
+from earlex.pipeline.options import configured
+
+PathLike = str | os.PathLike[str]
+# A default run on two cores, in seconds.
+RUN_START, RUN_PER_HOUR = 30, 80
+HOUR = 3600 * SECOND
+
+
+@dataclass(frozen=True)
+class _Steps:
+    input: InputOptions = field(default_factory=InputOptions)
+
+
+@dataclass(frozen=True)
+class Report:
+    corpus: Corpus
+    """The utterances that a run would use, and those that lack only their recording."""
+    durations: Mapping[Path, int]
+    """The length of each usable recording, in ticks."""
+
+    @property
+    def usable(self) -> list[Utterance]:
+        return [u for u in self.corpus.utterances if u.audio in self.durations]
+
+    @property
+    def hours(self) -> float:
+        """Of the usable utterances."""
+        return sum((u.end or 0) - u.start for u in self.usable) / HOUR
+
+    @property
+    def recorded_hours(self) -> float:
+        return sum(self.durations.values()) / HOUR
+
+    @property
+    def speakers(self) -> dict[str, int]:
+        """How many utterances each has, the most first."""
+        return dict(Counter(u.speaker for u in self.corpus.utterances if u.speaker).most_common())
+
+    @property
+    def translated(self) -> float:
+        """The share of utterances, from 0 to 1."""
+        return sum(bool(u.translation) for u in self.corpus.utterances) / max(len(self.corpus), 1)
+
+    @property
+    def transcribed(self) -> float:
+        return sum(bool(u.transcription) for u in self.corpus.utterances) / max(len(self.corpus), 1)
+
+    @property
+    def run_seconds(self) -> int | None:
+        """An estimate for a default run on two cores; None if there is nothing to run on."""
+        return round(RUN_START + RUN_PER_HOUR * self.hours) if self.usable else None
+
+    def as_dict(self) -> dict[str, Any]:
+        """What `--json` prints. Times are seconds in the audio file."""
+        utterances = [
+            {
+                "id": u.id,
+                "audio": u.audio and str(u.audio),
+                "start": u.start / SECOND,
+                "end": None if u.end is None else u.end / SECOND,
+                "speaker": u.speaker,
+                "translation": u.translation,
+                "transcription": u.transcription,
+            }
+            for u in self.corpus.utterances
+        ]
+        figures = "hours", "recorded_hours", "speakers", "translated", "transcribed", "run_seconds"
+        return {
+            "utterances": utterances,
+            "problems": list(self.corpus.problems),
+            "notes": list(self.corpus.notes),
+            **{name: getattr(self, name) for name in figures},
+        }
+
+
+def check(
+    inputs: PathLike | Sequence[PathLike], *, settings: Mapping[str, Any] | None = None
+) -> Report:
+    """Reads `inputs` as `discover` would, with no model. `settings` has `input.` keys."""
+    paths = [inputs] if isinstance(inputs, str | os.PathLike) else inputs
+    if not paths:
+        raise EarlexError("name the recordings, their folder, or a table of them")
+    if others := [key for key in settings or {} if not key.startswith("input.")]:
+        raise EarlexError(f"check takes only settings that start with `input.`, not {others[0]}")
+    read = read_inputs(list(map(Path, paths)), configured(_Steps(), settings or {}).input)
+    measured, durations = measure_corpus(read)
+    kept = {u.id: u for u in measured.utterances}
+    unusable = {u.audio for u in read.utterances} - durations.keys()
+    missing = {path for path in unusable if path is None or not os.path.exists(path)}  # noqa: PTH110
+    listed = (kept.get(u.id, u) for u in read.utterances if u.id in kept or u.audio in missing)
+    return Report(replace(measured, utterances=tuple(listed)), durations)
