@@ -1,0 +1,68 @@
+"""The verb that writes a run in another program's format."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+from earlex.cli.common import RunFolder, console
+from earlex.cli.discover import Quiet
+from earlex.formats.writers.options import FORMATS, ExportOptions
+
+
+def export(
+    run: RunFolder,
+    to: Annotated[str, Option(metavar="FORMAT", help=", ".join(FORMATS) + ".")],
+    out: Annotated[Path, Option(metavar="DIR", help="The folder to write into.")],
+    language: Annotated[
+        str, Option(metavar="TAG", help="The recorded language, as BCP 47 (lift, flextext, html).")
+    ] = ExportOptions.language,
+    gloss_language: Annotated[
+        str, Option(metavar="TAG", help="The language of the translations, likewise.")
+    ] = ExportOptions.gloss_language,
+    least_count: Annotated[
+        int, Option(metavar="N", help="Only entries heard this often (lift, html).")
+    ] = ExportOptions.least_count,
+    least_confidence: Annotated[
+        float, Option(metavar="0..1", help="Only entries this sure (lift, html).")
+    ] = ExportOptions.least_confidence,
+    examples: Annotated[
+        int, Option(metavar="N", help="Examples for each entry (lift, html).")
+    ] = ExportOptions.examples,
+    sentences: Annotated[
+        bool, Option("--sentences", help="Add the sound of each example's sentence (html).")
+    ] = ExportOptions.sentences,
+    one_file: Annotated[
+        bool, Option("--one-file", help="Put the clips inside the page, to send one file (html).")
+    ] = ExportOptions.one_file,
+    title: Annotated[
+        str, Option(metavar="TEXT", help="The page's heading (html).")
+    ] = ExportOptions.title,
+    quiet: Quiet = False,
+) -> None:
+    """Write a run for ELAN, Praat, FLEx, Audacity or a phone."""
+    from earlex.data.wording import counted, some
+    from earlex.pipeline.export import export as write
+
+    result = write(
+        run,
+        to,
+        out,
+        language=language,
+        gloss_language=gloss_language,
+        least_count=least_count,
+        least_confidence=least_confidence,
+        examples=examples,
+        sentences=sentences,
+        one_file=one_file,
+        title=title,
+        quiet=quiet,
+    )
+    for problem in result.problems:
+        console(stderr=True).print(problem)
+    names = [path.name for path in result.files if path.parent == result.folder]
+    clips = len(result.files) - len(names)
+    with_clips = f" and {counted(clips, 'clip')}" if clips else ""
+    console().print(f"Wrote {some(names)}{with_clips} to {out}")
+    for note in result.notes:
+        console().print(note)

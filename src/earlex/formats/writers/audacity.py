@@ -1,0 +1,24 @@
+"""Audacity labels. A file becomes one track, so each speaker of a recording gets a file."""
+
+from earlex.data import seconds_text
+from earlex.formats.writers.job import Files, Job
+from earlex.formats.writers.markup import printable
+from earlex.formats.writers.names import distinct
+from earlex.formats.writers.sheets import Word, grouped, label
+
+
+def files(job: Job) -> Files:
+    job.check_recordings()
+    names, tracks = [], []
+    for sheet in job.sheets:
+        speakers = grouped(sheet.turns, lambda u: u.speaker)
+        for speaker, turns in speakers.items():
+            names.append(f"{sheet.name}@{speaker}" if speaker and len(speakers) > 1 else sheet.name)
+            tracks.append(sorted(word for turn in turns for word in turn.words))
+    for name, words in zip(distinct(names), tracks, strict=True):
+        yield f"{name}.txt", "".join(map(_line, words)).encode()
+
+
+def _line(word: Word) -> str:
+    text = " ".join([label(word.entry), *printable(word.gloss).split()])
+    return f"{seconds_text(word.start)}\t{seconds_text(word.end)}\t{text}\n"

@@ -1,0 +1,142 @@
+"""ELAN files: a copy of the user's with our tiers added, or a new one for a recording with none."""
+
+from collections import defaultdict
+from datetime import UTC, datetime
+from pathlib import Path
+
+from earlex.data import Utterance
+from earlex.errors import EarlexError
+from earlex.formats.readers.elan import SAYMORE
+from earlex.formats.readers.media import Finder
+from earlex.formats.readers.xml import Element, parse_xml
+from earlex.formats.run_folder import RECORD
+from earlex.formats.writers.eaf_document import ASSOCIATED, INCLUDED, Document
+from earlex.formats.writers.eaf_media import link_media
+from earlex.formats.writers.job import Files, Job
+from earlex.formats.writers.sheets import (
+    CONFIDENCE,
+    GLOSS,
+    UTTERANCES,
+    WORDS,
+    Sheet,
+    Turn,
+    Word,
+    ending,
+    grouped,
+    label,
+    lanes,
+    milliseconds,
+    sheets_of,
+    timeline,
+)
+
+_IN_FRAMES = "contains(HEADER/@TIME_UNITS, 'frames')"
+
+Placed = list[tuple[Turn, int, int]]
+"""Turns with the times of their parent annotations. All are in ELAN's milliseconds."""
+
+
+def files(job: Job) -> Files:
+    job.check_recordings()
+    made = datetime.fromtimestamp((job.run.folder / RECORD).stat().st_mtime, UTC)
+    date, finder = made.isoformat(timespec="seconds"), Finder(())
+    for sheet in job.runtime.track(sheets_of(grouped(job.turns, _home)), "Writing ELAN files"):
+        first = sheet.turns[0].utterance
+        root = _users_root(job, source) if (source := _users_file(first)) else None
+        document = Document(date, root)
+        if root is None:
+            link_media(document.header, job.out, sheet.audio, None, 0, finder)
+            _fill_new(job, document, sheet)
+        else:
+            origin = link_media(document.header, job.out, sheet.audio, source, first.origin, finder)
+            _add_to_copy(job, document, sheet, origin)
+        yield f"{sheet.name}.eaf", document.finished()
+
+
+def _users_file(utterance: Utterance) -> Path | None:
+    source = utterance.source
+    return source if source and (utterance.source_id or source.suffix.lower() == ".eaf") else None
+
+
+def _home(utterance: Utterance) -> Path | str:
+    """SayMore owns any file with its ending, and allows it no more tiers: the copy has another."""
+    source = _users_file(utterance)
+    if source and source.name.lower().endswith(SAYMORE):
+        return source.with_name(source.name[: -len(SAYMORE)] + ".earlex.eaf")
+    return source or timeline(utterance)
+
+
+def _users_root(job: Job, source: Path) -> Element | None:
+    try:
+        root = parse_xml(source)
+    except EarlexError:
+        why = "No longer readable" if source.exists() else "Missing since the run"
+    else:
+        if root.tag == "ANNOTATION_DOCUMENT" and not root.xpath(_IN_FRAMES):
+            if job.changed(source):
+                job.report("Changed since the run, and copied as it is now", source)
+            return root
+        why = "Not an ELAN file that counts milliseconds"
+    job.report(f"{why}, so a new file stands in for a copy of", source)
+    return None
+
+
+def _in_elan_time(turn: Turn, origin: int) -> Turn:
+    def shown(time: int) -> int:
+        return max(milliseconds(time - origin), 0)
+
+    words = [Word(shown(w.start), shown(w.end), *w[2:]) for w in turn.words if w.end > origin]
+    start = shown(turn.start)
+    return Turn(start, max(shown(turn.end), start + 1), turn.utterance, words)
+
+
+def _fill_new(job: Job, document: Document, sheet: Sheet) -> None:
+    for suffix, turns in lanes(_in_elan_time(turn, 0) for turn in sheet.turns):
+        speaker = turns[0].utterance.speaker
+        parent = document.tier(f"ref{suffix}", speaker)
+        ids = [document.timed(parent, turn.start, turn.end, turn.utterance.id) for turn in turns]
+        for name in ("transcription", "translation"):
+            texts = [getattr(turn.utterance, name) for turn in turns]
+            if any(texts):
+                tier = document.tier(name + suffix, speaker, parent, ASSOCIATED)
+                for id_, text in zip(ids, texts, strict=True):
+                    document.attached(tier, id_, text)
+        _add_words(job, document, parent, suffix, [(t, t.start, t.end) for t in turns])
+
+
+def _add_to_copy(job: Job, document: Document, sheet: Sheet, origin: int) -> None:
+    """Words hang under the user's annotation. Where it is gone or has moved, under one of ours."""
+    annotations = document.timed_annotations()
+    under: dict[Element, Placed] = defaultdict(list)
+    loose = []
+    for turn in sheet.turns:
+        if any(word.end <= origin for word in turn.words):
+            job.report("Words before ELAN's time origin are left out of", turn.utterance.id)
+    for turn in (_in_elan_time(turn, origin) for turn in sheet.turns):
+        tier, start, end = annotations.get(turn.utterance.source_id, (None, 0, 0))
+        if tier is not None and all(start <= w.start and w.end <= end for w in turn.words):
+            under[tier].append((turn, start, end))
+        else:
+            loose.append(turn)
+    for tier, placed in under.items():
+        placed.sort(key=lambda place: place[0].start)
+        _add_words(job, document, tier, ending(placed[0][0].utterance.speaker), placed)
+    for suffix, turns in lanes(loose):
+        tier = document.tier(UTTERANCES + suffix, turns[0].utterance.speaker)
+        for turn in turns:
+            document.timed(tier, turn.start, turn.end, turn.utterance.id)
+        _add_words(job, document, tier, suffix, [(t, t.start, t.end) for t in turns])
+
+
+def _add_words(job: Job, document: Document, parent: Element, suffix: str, placed: Placed) -> None:
+    speaker = placed[0][0].utterance.speaker
+    words = document.tier(WORDS + suffix, speaker, parent, INCLUDED)
+    glosses = document.tier(GLOSS + suffix, speaker, words, ASSOCIATED)
+    confidences = document.tier(CONFIDENCE + suffix, speaker, words, ASSOCIATED)
+    for tier in (words, glosses, confidences):
+        tier.set("ANNOTATOR", "Earlex")
+    for turn, start, end in placed:
+        for word in job.fitted(turn, start, end):
+            id_ = document.timed(words, word.start, word.end, label(word.entry))
+            document.attached(glosses, id_, word.gloss)
+            document.attached(confidences, id_, f"{word.confidence:.2f}")

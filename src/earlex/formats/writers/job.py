@@ -1,0 +1,134 @@
+"""One export: the run, the choices, and what the formats share of them."""
+
+import hashlib
+import json
+import uuid
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+
+from earlex.audio.stream import opened
+from earlex.data.wording import some
+from earlex.errors import EarlexError
+from earlex.formats.run_folder import Run
+from earlex.formats.writers.options import UNDETERMINED, UNLISTED, ExportOptions
+from earlex.formats.writers.sheets import Sheet, Turn, Word, grouped, sheets_of, timeline, turns_of
+from earlex.runtime import Runtime
+from earlex.store import file_digest
+
+Files = Iterator[tuple[str, bytes]]
+"""Names and contents. A file comes after those that it links to."""
+
+_CONSONANTS = "bcdfghjklmnpqrstvwxz"
+_DIGITS_AS_LETTERS = str.maketrans("0123456789", "abcdefghij")
+
+
+@dataclass(eq=False)
+class Job:
+    run: Run
+    out: Path
+    options: ExportOptions
+    runtime: Runtime
+    notes: list[str] = field(default_factory=list)
+    trouble: dict[str, list[str]] = field(default_factory=dict)
+
+    def report(self, what: str, name: object) -> None:
+        self.trouble.setdefault(what, []).append(str(name))
+
+    @property
+    def problems(self) -> list[str]:
+        """One line for each kind of trouble."""
+        return [f"{what}: {some(names)}" for what, names in self.trouble.items()]
+
+    @cached_property
+    def turns(self) -> list[Turn]:
+        return turns_of(self.run.corpus, self.run.lexicon)
+
+    @cached_property
+    def sheets(self) -> list[Sheet]:
+        """One for each recording."""
+        return sheets_of(grouped(self.turns, timeline))
+
+    def fitted(self, turn: Turn, start: int, end: int) -> list[Word]:
+        """The words as a tier can hold them: inside a span, with a length, none overlapping."""
+        kept = []
+        for word in turn.words:
+            first = max(word.start, start)
+            last = min(max(word.end, first + 1), end)
+            if first < last:
+                kept.append(Word(first, last, *word[2:]))
+                start = last
+        if len(kept) < len(turn.words):
+            self.report("Words that have no room on a tier are left out of", turn.utterance.id)
+        return kept
+
+    @cached_property
+    def _hashes(self) -> dict[str, set[str]]:
+        """The inputs' hashes by path and, for a file that moved along with the run, by name."""
+        hashes: dict[str, set[str]] = {}
+        for path, digest in self.run.record["inputs"].items():
+            for key in (path, Path(path).name):
+                hashes.setdefault(key, set()).add(digest)
+        return hashes
+
+    def changed(self, path: Path, digest: str | None = None) -> bool:
+        """Whether an input is known to differ from what the run read."""
+        known = self._hashes.get(str(path)) or self._hashes.get(path.name)
+        return known is not None and (digest or file_digest(path)) not in known
+
+    def check_recordings(self) -> None:
+        """For the formats that hold times in a recording, and not its sound."""
+        for path in (sheet.audio for sheet in self.sheets if sheet.audio):
+            try:
+                if not path.is_file():
+                    self.report("Missing since the run, so there will be no sound", path)
+                elif self.changed(path):
+                    self.report("Changed since the run, so the times may no longer fit", path)
+            except OSError:
+                self.report("No longer readable, so there will be no sound", path)
+
+    def duration(self, sheet: Sheet) -> int:
+        """The recording's length, or failing that the end of its last utterance."""
+        end = max(turn.end for turn in sheet.turns)
+        if sheet.audio is None:
+            return end
+        try:
+            with opened(sheet.audio) as sound:
+                return max(end, sound.stated_duration())
+        except EarlexError:
+            return end
+
+    @cached_property
+    def identity(self) -> uuid.UUID:
+        """The same for runs that found the same words in the same inputs, wherever they lie."""
+        record = self.run.record
+        content = json.dumps([record["files"]["words.tsv"], sorted(record["inputs"].values())])
+        return uuid.UUID(bytes=hashlib.sha256(content.encode()).digest()[:16])
+
+    def guid(self, *names: object) -> str:
+        return str(uuid.uuid5(self.identity, json.dumps(names)))
+
+    @cached_property
+    def tag(self) -> str:
+        """Five letters that tell this run from others."""
+        return "".join(_CONSONANTS[byte % len(_CONSONANTS)] for byte in self.identity.bytes[:5])
+
+    def form(self, entry: int) -> str:
+        """An entry's spelling in FLEx, which takes words that are spelled alike for one word.
+
+        It has only letters, since digits need not be word-forming in the user's project.
+        """
+        return self.tag + f"{entry + 1:05}".translate(_DIGITS_AS_LETTERS)
+
+    def check_languages(self, glosses: Iterable[str]) -> None:
+        """FLEx files text under its language, so it needs two tags, and the right ones."""
+        options = self.options
+        if options.language == options.gloss_language:
+            raise EarlexError(f"--language and --gloss-language are both {options.language}")
+        unset = ["--language"] * (options.language == UNLISTED)
+        unset += ["--gloss-language"] * (options.gloss_language == UNDETERMINED and any(glosses))
+        if unset:
+            self.notes.append(
+                f"Before importing into FLEx, set {' and '.join(unset)} as your project has them."
+            )

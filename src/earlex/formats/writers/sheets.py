@@ -1,0 +1,106 @@
+"""A run's words by recording, speaker and utterance, as the formats with tiers need them."""
+
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple, TypeVar
+
+from earlex.data import MS, Corpus, Lexicon, Utterance
+from earlex.formats.writers.names import file_stems
+
+K = TypeVar("K", bound=Hashable)
+
+# The readers know machine guesses by this start of a tier's name.
+WORDS, GLOSS, CONFIDENCE = "earlex-words", "earlex-gloss", "earlex-confidence"
+UTTERANCES = "earlex-utterances"
+
+
+class Word(NamedTuple):
+    start: int
+    end: int
+    entry: int
+    gloss: str
+    confidence: float
+
+
+class Turn(NamedTuple):
+    """An utterance with its words. The span holds them all, and has an end even with no audio."""
+
+    start: int
+    end: int
+    utterance: Utterance
+    words: list[Word]
+
+
+@dataclass(frozen=True)
+class Sheet:
+    """What goes into one file."""
+
+    name: str
+    turns: list[Turn]
+
+    @property
+    def audio(self) -> Path | None:
+        return self.turns[0].utterance.audio
+
+
+def label(entry: int) -> str:
+    """Stands in for the word's unknown spelling. The number is that of lexicon.tsv."""
+    return f"w{entry + 1}"
+
+
+def milliseconds(time: int) -> int:
+    return (time + MS // 2) // MS
+
+
+def turns_of(corpus: Corpus, lexicon: Lexicon) -> list[Turn]:
+    tokens = lexicon.tokens
+    columns = tokens.start.tolist(), tokens.end.tolist(), tokens.label.tolist()
+    words = list(map(Word, *columns, lexicon.token_gloss, lexicon.token_confidence.tolist()))
+    edges, turns = tokens.offsets.tolist(), []
+    for u, first, stop in zip(corpus.utterances, edges, edges[1:], strict=False):
+        own = words[first:stop]
+        start = min([u.start, *(word.start for word in own[:1])])
+        end = max([u.end or 0, start + MS, *(word.end for word in own)])
+        turns.append(Turn(start, end, u, own))
+    return turns
+
+
+def grouped(turns: Iterable[Turn], key: Callable[[Utterance], K]) -> dict[K, list[Turn]]:
+    groups = defaultdict(list)
+    for turn in turns:
+        groups[key(turn.utterance)].append(turn)
+    return groups
+
+
+def timeline(utterance: Utterance) -> Path | str:
+    """What an utterance's times refer to. Without audio, each has a timeline of its own."""
+    return utterance.audio or utterance.id
+
+
+def sheets_of(groups: dict[Path | str, list[Turn]]) -> list[Sheet]:
+    """Each group, named after its file or id."""
+    paths = [(*key.parent.parts, key.stem) if isinstance(key, Path) else (key,) for key in groups]
+    return list(map(Sheet, file_stems(paths), groups.values()))
+
+
+def lanes(turns: Iterable[Turn]) -> list[tuple[str, list[Turn]]]:
+    """Each speaker's turns by time, with the ending of their tiers' names.
+
+    A tier cannot hold two things at once, so turns that overlap go on to a further lane.
+    """
+    result = []
+    for speaker, own in grouped(turns, lambda u: u.speaker).items():
+        rows: list[list[Turn]] = []
+        for turn in sorted(own, key=lambda turn: (turn.start, turn.end)):
+            row = next((row for row in rows if row[-1].end <= turn.start), None)
+            if row is None:
+                rows.append(row := [])
+            row.append(turn)
+        result += [(ending(speaker, number), row) for number, row in enumerate(rows, 1)]
+    return result
+
+
+def ending(speaker: str, number: int = 1) -> str:
+    return (f"@{speaker}" if speaker else "") + (f" ({number})" if number > 1 else "")

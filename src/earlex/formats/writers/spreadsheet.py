@@ -1,0 +1,37 @@
+"""CSV tables of the entries, the words and the utterances."""
+
+from collections.abc import Iterable, Sequence
+
+from earlex.data import seconds_text
+from earlex.formats.run_tables import lexicon_text, words_text
+from earlex.formats.tables import table_columns, table_text
+from earlex.formats.writers.job import Files, Job
+
+
+def files(job: Job) -> Files:
+    lexicon, utterances = job.run.lexicon, job.run.corpus.utterances
+    said = {u.id: u for u in utterances}
+
+    entries = table_columns(lexicon_text(lexicon))
+    entries["example_translation"] = [said[i].translation if i else "" for i in entries["example"]]
+    yield "lexicon.csv", _csv(list(entries), zip(*entries.values(), strict=True))
+
+    words = table_columns(words_text(lexicon))
+    words["speaker"] = [said[id_].speaker for id_ in words["utterance"]]
+    yield "words.csv", _csv(list(words), zip(*words.values(), strict=True))
+
+    header = "id audio start end speaker translation transcription".split()
+    rows = (
+        (
+            *(u.id, str(u.audio or "")),
+            *(seconds_text(u.start), "" if u.end is None else seconds_text(u.end)),
+            *(u.speaker, u.translation, u.transcription),
+        )
+        for u in utterances
+    )
+    yield "utterances.csv", _csv(header, rows)
+
+
+def _csv(header: Sequence[str], rows: Iterable[Sequence[str]]) -> bytes:
+    """Excel takes a file for UTF-8 only if it starts with a byte-order mark."""
+    return table_text(header, rows, ",").encode("utf-8-sig", errors="replace")

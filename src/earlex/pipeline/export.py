@@ -1,0 +1,45 @@
+"""The verb that hands a run to other programs."""
+
+from dataclasses import dataclass, fields
+from importlib import import_module
+from pathlib import Path
+from typing import Any
+
+from earlex.errors import EarlexError
+from earlex.formats.run_folder import PathLike, Run, open_run
+from earlex.formats.writers.folder import write_folder
+from earlex.formats.writers.job import Job
+from earlex.formats.writers.options import FORMATS, ExportOptions
+from earlex.runtime import Runtime
+
+
+@dataclass(frozen=True)
+class Export:
+    """What an export wrote. A dictionary's main file comes last, after its clips."""
+
+    folder: Path
+    files: tuple[Path, ...]
+    problems: tuple[str, ...]
+    notes: tuple[str, ...]
+
+
+def export(
+    run: Run | PathLike, to: str, out: PathLike, *, quiet: bool = False, **options: Any
+) -> Export:
+    """Writes a finished run into the folder `out`, in the format `to`.
+
+    The arguments are those of `earlex export`; `options` are the fields of `ExportOptions`.
+    """
+    module = FORMATS.get(to.strip().lstrip(".").lower())
+    if module is None:
+        raise EarlexError(f"--to is one of {', '.join(FORMATS)}, not {to}")
+    for name in options.keys() - {field.name for field in fields(ExportOptions)}:
+        raise EarlexError(f"export has no option {name}")
+    chosen = ExportOptions(**options)
+    run = run if isinstance(run, Run) else open_run(run)
+    job = Job(run, Path(out).resolve(), chosen, Runtime(quiet=quiet))
+    inputs = set(map(Path, run.record["inputs"]))
+    inputs |= {path for u in run.corpus.utterances for path in (u.audio, u.source) if path}
+    writer = import_module(f"earlex.formats.writers.{module}")
+    written = write_folder(job.out, writer.files(job), inputs, getattr(writer, "CLIPS", None))
+    return Export(job.out, tuple(written), tuple(job.problems), tuple(job.notes))
