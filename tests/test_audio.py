@@ -167,6 +167,11 @@ def test_bad_files_are_skipped_by_name(tmp_path):
             assert cause in problem.partition(": ")[2]
 
 
+def test_a_rate_too_low_for_speech_is_refused(tmp_path):
+    with pytest.raises(EarlexError, match="100 Hz is too low"):
+        audio.decode(encode(tmp_path / "a.wav", beep(16000), 100))
+
+
 def test_samples_that_are_not_numbers_become_finite(tmp_path):
     signal = beep(16000)
     signal[100:103] = np.nan, np.inf, 1e30

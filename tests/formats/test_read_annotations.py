@@ -63,6 +63,14 @@ def test_tiers_named_after_speakers(tmp_path):
     ) == [(1, 4, "Mary", "a b", "go"), (2, 2.5, "John", "mm hm", "yes"), (5, 6, "John", "c d", "")]
 
 
+def test_numbered_tiers_are_speakers_and_lanes_are_not(tmp_path):
+    long, inside = [(1, 4, "ma 55")], [(2, 2.5, "mm 21")]
+    found = grid(tmp_path, ("tx1", long), ("tx2", inside))
+    assert [row[2:4] for row in found] == [("1", "ma 55"), ("2", "mm 21")]
+    found = grid(tmp_path, ("transcription@A", long), ("transcription@A (2)", inside))
+    assert [row[2:4] for row in found] == [("A", "ma 55"), ("A", "mm 21")]
+
+
 def test_two_tiers_of_one_name(tmp_path):
     found = grid(tmp_path, ("Mary", [(1, 2, "a b")]), ("Mary", [(1.9, 4, "c d")]))
     assert [row[2:4] for row in found] == [("Mary", "a b"), ("Mary (2)", "c d")]

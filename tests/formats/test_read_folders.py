@@ -69,9 +69,15 @@ def test_unrelated_files_and_our_own_output_are_no_problem(tmp_path):
         "x.pfsx": "<preferences/>",
     }.items():
         write(tmp_path / name, text)
-    write_folder(tmp_path, [("audio/w1.wav", b"RIFF"), ("x.eaf", b"<a/>")], ())
+    write_folder(tmp_path, [("audio/w1.wav", b"RIFF"), ("x.eaf", b"<a/>")], (), "audio")
     corpus = read(tmp_path)
     assert rows(corpus) == [(0, None, "", "", "")] and corpus.problems == () == corpus.sources
+
+
+def test_a_folder_of_nothing_but_exports_is_read(tmp_path):
+    files = [("x.eaf", eaf(tmp_path / "x.eaf", TX).read_bytes()), ("audio/w1.wav", b"RIFF")]
+    write_folder(tmp_path / "out", files, (), "audio")
+    assert read(tmp_path / "out").ids == ("x_a1", "x_a2")
 
 
 def test_missing_empty_and_broken_files_are_named(tmp_path):

@@ -41,6 +41,8 @@ def joined(separator, cells=CELLS):
         f"Audio\nExported, 2020\n\n{HEADER}\n\n{BODY},,,,,,\n   \n",
         f"```csv\n{TABLE}```\n",
         f"{HEADER}\n,,s,s,,,\n{BODY}Total,,2,63.25,,,\n",
+        f"{HEADER}\n,,-,-,,,\n{BODY}",
+        TABLE.replace("1.25,Ana", "1.25,ANA."),
         TABLE.replace("u2", f"{HEADER}\nu2"),
         f"ID ,File Name,Begin Time (s),END,Participant,Traduction,Orthography\n{BODY}",
         TABLE.replace("start,end", "start_ms,End (ms)")

@@ -15,8 +15,11 @@ from earlex.errors import EarlexError
 
 SHORTEST = 100 * MS
 LONGEST_HOURS = 48
+LOWEST_RATE = 2000
 SILENCE = 1e-4  # -80 dB of full scale: above the dither of 16-bit audio
-BLOCK = 4  # seconds resampled in one call
+BLOCK = 4  # seconds handled at once
+# Seconds resampled in one call. More is no faster, and the resampler frees its buffers late.
+BATCH = 0.5
 # Time stamps jitter by less than GAP seconds. A jump past JUMP is a new clock, not lost sound.
 GAP, JUMP = 0.05, 600
 # These have no time stamps; FFmpeg makes some up, and they go wrong when the rate changes.
@@ -129,7 +132,7 @@ class Sound:
         form, layout, total = None, None, 0
         converter = None
         for gap, frame in self._frames():
-            shape = (frame.sample_rate, frame.format.name, frame.layout.nb_channels)
+            shape = (frame.sample_rate, frame.format.name, frame.layout.name)
             if converter is None or gap or shape != form:
                 yield from converter.drain(last=True) if converter else ()
                 form, layout = shape, layout or frame.layout
@@ -167,6 +170,11 @@ class Sound:
                 gap += min((packet.duration or 0) * unit, JUMP)
                 continue
             for frame in frames:
+                if frame.sample_rate < LOWEST_RATE:
+                    raise EarlexError(
+                        f"{self.path}: its rate of {frame.sample_rate} Hz is too low for speech;"
+                        " is its header damaged?"
+                    )
                 if stamped and frame.pts is not None:
                     late = frame.pts * unit - clock - gap
                     if slack < late <= JUMP:
@@ -179,13 +187,13 @@ class Sound:
 
 
 class _Converter:
-    """Resamples frames of one format in large batches, which is faster than one by one."""
+    """Resamples frames of one format in batches, which is faster than one by one."""
 
     def __init__(self, first: av.AudioFrame, layout: av.AudioLayout) -> None:
         self.queue = av.AudioFifo()
         self.resampler = av.AudioResampler("flt", layout, SAMPLE_RATE)
         self.channels = layout.nb_channels
-        self.batch = BLOCK * first.sample_rate
+        self.batch = BATCH * first.sample_rate
 
     def add(self, frame: av.AudioFrame) -> bool:
         """Whether a batch is ready."""

@@ -17,7 +17,9 @@ def check(inputs: Inputs = None, sets: Sets = None, as_json: Json = False) -> No
 
     report = check(inputs or [], settings=parse_sets(sets))
     if as_json:
-        print(json.dumps(report.as_dict(), indent=1))
+        # Programs read a pipe as UTF-8, so any other encoding gets escapes.
+        text = json.dumps(report.as_dict(), indent=1, ensure_ascii=console().encoding != "utf-8")
+        print(text.encode(errors="backslashreplace").decode())
     elif report.corpus.utterances or len(report.corpus.problems) > 1:
         out = console()
         # A file's name may hold control characters, and a terminal may lack a letter.

@@ -39,8 +39,14 @@ def list_files(paths: Sequence[Path], problems: list[str], notes: list[str]) -> 
                 continue
             found = [
                 File(file, path, False, is_media(file))
-                for file in _walk(path, set(), problems, notes)
+                for file in _walk(path, problems, notes)
                 if is_media(file) or file.suffix.lower() in MENDS or may_be_annotation(file)
+            ]
+            # A folder of nothing but exports can only have been named for their sake.
+            found = found or [
+                File(file, path, False, False)
+                for file in sorted(exported(path))
+                if file.suffix.lower() in (".eaf", ".textgrid", ".flextext")
             ]
             if not found:
                 problems.append(f"Skipped {path}: it holds no recordings, annotations or tables")
@@ -55,9 +61,9 @@ def list_files(paths: Sequence[Path], problems: list[str], notes: list[str]) -> 
     return list(files.values())
 
 
-def _walk(top: Path, seen: set[Path], problems: list[str], notes: list[str]) -> Iterator[Path]:
+def _walk(top: Path, problems: list[str], notes: list[str]) -> Iterator[Path]:
     """Links are followed, each folder once."""
-    waiting, ours = [top], set[Path]()
+    waiting, seen, ours = [top], set[Path](), set[Path]()
     while waiting:
         folder = waiting.pop()
         if folder.resolve() in seen:

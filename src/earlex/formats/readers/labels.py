@@ -5,7 +5,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from earlex.data import Utterance
-from earlex.formats.alignments import cells, is_blank
+from earlex.formats.alignments import cells
 from earlex.formats.readers.document import (
     Document,
     Field,
@@ -16,6 +16,7 @@ from earlex.formats.readers.document import (
     numbered,
     parse_time,
 )
+from earlex.formats.readers.grids import text_rows
 from earlex.formats.readers.media import Finder, is_media, own_names
 from earlex.formats.readers.names import Role, language_in, language_of, role_of
 from earlex.formats.readers.textgrid import PAUSES
@@ -23,15 +24,15 @@ from earlex.formats.readers.tiers import says_nothing
 
 
 def read_labels(path: Path, text: str, finder: Finder) -> Document:
-    lines = text.split("\n")
+    lines = text.split("\n", 12)
     separator = next((s for s in "\t;," if any(_timed(cells(line, s)) for line in lines[:12])), "")
     if not separator:
         raise Unrelated(f"{path}: no lines of `start end label`")
     document, part = Document(path, "text"), Part()
-    rows = [(at, line) for at, line in enumerate(lines, 1) if not is_blank(line)]
+    rows = [(at, row) for at, row in text_rows(text, separator) if "".join(row).strip()]
     spans, points, begun = [], [], False
-    for at, line in rows:
-        row = [*cells(line, separator), "", ""]
+    for at, given in rows:
+        row = [*given, "", ""]
         # Above the labels may stand a title; a line after `\` gives a label's frequencies.
         begun = begun or any(re.fullmatch(r"\d+[.,]\d+", cell) for cell in row[:2]) or _timed(row)
         if not begun or row[0] in ("\\", "```"):

@@ -120,7 +120,7 @@ def _audio(recording: Item | None, channel: object, owner: Path, finder: Finder)
     sources = recording["sources"]
     first = channel[0] if isinstance(channel, list) else channel
     source = next((s for s in sources if first in (s.get("channels") or ())), sources[0])
-    if source["type"] != "file":
+    if source["type"].strip().lower() != "file":
         raise ValueError(
             f"its source is a {source['type']}, which is never run or fetched; give a file"
         )

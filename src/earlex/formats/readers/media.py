@@ -118,8 +118,8 @@ class Finder:
         folders = [folder.parent] + [
             child
             for parent in (folder, folder.parent)
-            for child in self.listing(parent)[1]
-            if MEDIA_FOLDER.fullmatch(child.name) or folded(child.name) in hint[-1:]
+            for key in ("", *hint[-1:])
+            for child in self.listing(parent)[1].get(key, ())
         ]
         # A recording with such an annotation beside it is that one's, not ours.
         taken = {file.parent for file in self.annotated.get(folded(owner.stem), ())}
@@ -189,13 +189,14 @@ def _by_stem(files: Iterable[Path]) -> dict[str, list[Path]]:
     return index
 
 
-def _listing(folder: Path) -> tuple[dict[str, list[Path]], list[Path]]:
-    """A folder's media by stem, and its folders."""
-    media, folders = [], []
+def _listing(folder: Path) -> tuple[dict[str, list[Path]], dict[str, list[Path]]]:
+    """A folder's media by stem, and its folders by name; those named for media are under ""."""
+    media, folders = [], defaultdict(list)
     with suppress(OSError), os.scandir(folder) as entries:
         for entry in entries:
             if entry.is_dir():
-                folders.append(folder / entry.name)
+                key = "" if MEDIA_FOLDER.fullmatch(entry.name) else folded(entry.name)
+                folders[key].append(folder / entry.name)
             elif is_media(entry.name):
                 media.append(folder / entry.name)
-    return _by_stem(sorted(media)), sorted(folders)
+    return _by_stem(sorted(media)), folders

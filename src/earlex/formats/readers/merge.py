@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import accumulate
 from pathlib import Path
+from unicodedata import is_normalized
 
 from earlex.data import MS, Utterance
 from earlex.data.wording import counted, some
@@ -209,7 +210,12 @@ def one_spelling(utterances: list[Utterance], notes: list[str]) -> list[Utteranc
     """Names that differ only in case or form are one speaker, spelled as is most common."""
     spellings: dict[str, str] = {}
     changes = {}
-    for name, _ in Counter(u.speaker for u in utterances).most_common():
+    counts = Counter(u.speaker for u in utterances)
+
+    def oddness(name: str) -> tuple[int, ...]:
+        return -counts[name], not is_normalized("NFKC", name), name[-1:] == ".", not name.istitle()
+
+    for name in sorted(counts, key=oddness):
         usual = spellings.setdefault(folded(name).rstrip(".") or name, name)
         if usual != name:
             changes[name] = usual

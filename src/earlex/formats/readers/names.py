@@ -140,6 +140,7 @@ def language_in(name: str) -> str:
     words = words_of(name.partition("@")[0])
     if len(words) > 1 and len(words[0]) <= 3 and name.lstrip()[:2].isupper():
         words = words[1:]  # initials
+    words = [word for word in words[:-1] if len(word) > 2] + words[-1:]  # `de` is also French
     return next((_LANGUAGES[word] for word in reversed(words) if word in _LANGUAGES), "")
 
 
@@ -174,7 +175,8 @@ def person_in(name: str) -> str:
         words = words_of(piece)
         return bool(words) and all(role_of(w) not in (Role.UNKNOWN, Role.TAG) for w in words)
 
-    return " ".join(piece for piece in pieces if not is_content(piece))
+    left = (re.sub(r"\D", "", piece) if is_content(piece) else piece for piece in pieces)
+    return " ".join(filter(None, left))
 
 
 def may_be_studied(name: str) -> bool:

@@ -195,8 +195,8 @@ def _timed_alike(
 
 
 def _is_data(row: list[str], titles: list[str]) -> bool:
-    """Not empty, a comment, or the header again, as where tables were joined."""
-    filled = [cell.strip() for cell in row if cell.strip()]
+    """Not empty, a rule, a comment, or the header again, as where tables were joined."""
+    filled = [cell.strip() for cell in row if cell.strip(" -:\t")]
     remark = len(filled) == 1 and filled[0].startswith(("```", "# ")) and not is_media(filled[0])
     return bool(filled) and not remark and row != titles
 

@@ -14,6 +14,7 @@ from earlex.formats.readers.options import InputOptions, is_named
 
 IGNORED = ("%ignore%", "%junk%")  # SayMore's marks
 TEXTUAL = (Role.TRANSCRIPTION, Role.SPEECH, Role.PHONETIC, Role.UNKNOWN)
+_LANE = re.compile(r"((?:ref|transcription|translation)(?:@.*)?) \(\d+\)")
 _NUMBERING = re.compile(r"\W*[\d.]+[a-z]?\W*|.*[._ -]\d{2,}[a-z]?|\D{0,4}\d{3,}[a-z]?", re.I)
 
 
@@ -51,6 +52,16 @@ class Tier:
         return next((tier for tier in self.lineage() if tier.timed), self)
 
     @cached_property
+    def plain_name(self) -> str:
+        return match[1] if (match := _LANE.fullmatch(self.name)) else self.name
+
+    @property
+    def lane(self) -> str:
+        """Earlex's exports put a speaker's overlapping utterances on `ref (2)` and so on."""
+        root = list(self.lineage())[-1]
+        return root.name.removeprefix(root.plain_name)
+
+    @cached_property
     def texts(self) -> list[str]:
         return [span.text for span in self.spans if span.text and span.text not in IGNORED]
 
@@ -61,13 +72,13 @@ class Tier:
     @cached_property
     def participant(self) -> str:
         """The speaker that the file states for it or for a tier above it."""
-        stated = (t.speaker or t.name.partition("@")[2].strip() for t in self.lineage())
+        stated = (t.speaker or t.plain_name.partition("@")[2].strip() for t in self.lineage())
         return next(filter(None, stated), "")
 
     @cached_property
     def who(self) -> str:
         """The same, or else what its names leave over."""
-        named = (person_in(tier.name) for tier in reversed(list(self.lineage())))
+        named = (person_in(tier.plain_name) for tier in reversed(list(self.lineage())))
         return self.participant or next(filter(None, named), "")
 
 
@@ -104,13 +115,11 @@ def _give_role(tier: Tier, options: InputOptions) -> None:
     varied = len(set(tier.texts)) > len(tier.texts) / 2
     if role is Role.TAG:
         role = Role.UNKNOWN if varied or not tier.texts else Role.OTHER
-    elif (
-        role is Role.REFERENCE
-        and varied
-        and sum(" " in t for t in tier.texts) > len(tier.texts) / 2
-    ):
-        role = Role.UNKNOWN  # a tier of segments that was typed into
-    if role in (*TEXTUAL, Role.EITHER) and says_nothing(tier.texts):
+    elif role is Role.REFERENCE and varied and not name.startswith("ref"):
+        typed_into = sum(" " in text for text in tier.texts) > len(tier.texts) / 2
+        role = Role.UNKNOWN if typed_into else role
+    blank = not tier.texts if role is Role.TRANSCRIPTION else says_nothing(tier.texts)
+    if role in (*TEXTUAL, Role.EITHER) and blank:
         marks_time = tier.timed and (tier.texts or role is not Role.UNKNOWN or not tier.parent)
         role = Role.REFERENCE if marks_time else Role.OTHER
     elif role is Role.UNKNOWN and looks_like_words(tier):

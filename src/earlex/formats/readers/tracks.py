@@ -44,19 +44,15 @@ class Track:
 
 def read_tiers(document: Document, tiers: list[Tier], media: Found, options: InputOptions) -> None:
     """Gives the document a part for each speaker; with no usable tier, the whole recording."""
-    give_roles(tiers, options)
-    tracks = _tracks(tiers)
-    for tier in tiers:
-        if tier.texts and tier.role in (*TRANSLATING, Role.UNKNOWN):
-            _gather(tier, tracks)
+    tracks = list(_spoken(tiers, options))
     number, used = 0, set()
-    for track, speaker in zip(tracks, _speakers(tracks), strict=True):
+    for track, speaker in tracks:
         fields = dict(_fields(track))
         used |= {track.tier.name, *(key.name for key in fields)}
         part = Part()
         for at, span in enumerate(track.spans):
             number += 1
-            if span.text.casefold() not in IGNORED:
+            if span.text.casefold() not in IGNORED and span.end + media.origin > 0:
                 utterance = Utterance(
                     span.id or numbered(number),
                     media.audio,
@@ -72,6 +68,20 @@ def read_tiers(document: Document, tiers: list[Tier], media: Found, options: Inp
     if not tracks:
         document.parts = [Part([Utterance("", media.audio, origin=media.origin)])]
         document.notes.append("No tier marks utterances, so the whole recording is used")
+
+
+def _spoken(tiers: list[Tier], options: InputOptions) -> Iterator[tuple[Track, str]]:
+    """The tracks with their translations gathered, each with its speaker."""
+    lanes = defaultdict(list)
+    for tier in tiers:
+        lanes[tier.lane].append(tier)
+    for lane in lanes.values():
+        give_roles(lane, options)
+        tracks = _tracks(lane)
+        for tier in lane:
+            if tier.texts and tier.role in (*TRANSLATING, Role.UNKNOWN):
+                _gather(tier, tracks)
+        yield from zip(tracks, _speakers(tracks), strict=True)
 
 
 def _tracks(tiers: list[Tier]) -> list[Track]:
