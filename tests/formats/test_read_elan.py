@@ -62,6 +62,16 @@ def test_an_unnamed_tier_in_a_widely_spoken_language_is_the_translation(tmp_path
         assert rows(read(eaf(tmp_path / "x.eaf", *tiers))) == plain(meant=FRENCH)
 
 
+def test_a_language_code_after_a_name_marks_the_translation(tmp_path):
+    path = eaf(tmp_path / "x.eaf", tier("Ana", TIMED), tier("Ana eng", MEANT, "Ana"))
+    assert rows(read(path)) == plain()
+
+
+def test_an_aligners_pauses_are_no_utterances(tmp_path):
+    tiers = tier("tx", [*TIMED, [2000, 3000, "<p:>"]]), tier("ft", [*MEANT, "<p:>"], "tx")
+    assert rows(read(eaf(tmp_path / "x.eaf", *tiers))) == plain()
+
+
 def test_the_layout_that_flex_gives(tmp_path):
     who = {"PARTICIPANT": "Ana"}
     path = eaf(

@@ -157,7 +157,8 @@ def test_a_missing_file_is_never_replaced_by_its_namesake(tmp_path):
 def test_repeated_ids_lose_nothing(tmp_path):
     corpus = read(write(tmp_path / "t.csv", "id,audio\nu,a.wav\nu,b.wav\nu,a.wav\n"))
     assert [(u.id, u.audio.name) for u in corpus.utterances] == [("u", "a.wav"), ("u_2", "b.wav")]
-    assert "taken once" in corpus.problems[0] and "u to u_2" in corpus.problems[1]
+    assert "u to u_2" in corpus.problems[0] and "taken once" in corpus.problems[1]
+    assert read(write(tmp_path / "t.csv", "audio\na.wav\na.wav\n")).ids == ("a",)
 
 
 def test_a_table_with_no_audio_serves_a_file_of_units(tmp_path):

@@ -166,6 +166,8 @@ class Finder:
             if file := next(filter(None, direct), None) or single(link.places[0]):
                 found.append(Found(file, link.origin))
                 document.covers.add(file)
+        if sum(not is_video(file) for file, _ in set(found) if file) > 1:
+            document.notes.append("Of several linked audio files, the first is used")
         if found:
             return found[0]
         for name in [link.places[0] for link in links] + (own_names(owner) if own else []):

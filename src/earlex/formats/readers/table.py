@@ -142,13 +142,15 @@ def _part(document: Document, where: str, rows: Rows, header: Header, finder: Fi
     if "audio" not in columns and "start" in columns and _has_own_media(document, header, finder):
         shared = finder.tie(document).audio
         document.own_ids = "id" in columns
-    read = []
+    read, first_at = [], dict[tuple[str, ...], int]()
     for at, row in body:
         row = row + [""] * (header.width - len(row))
         cell = {key: row[place].strip() for key, place in columns.items()}
         try:
             if "".join(row[header.width :]).strip():
                 raise ValueError("it has more cells than the header; quote the text in its cells")
+            if (first := first_at.setdefault(tuple(row), at)) != at:
+                raise ValueError(f"it repeats {where} {first}, which is taken once")
             start, end = _times(cell, header.units)
             if not (cell.get("audio") or cell.get("id") or ("audio" not in columns and end)):
                 raise ValueError("it names no audio file and no id; fill one in")

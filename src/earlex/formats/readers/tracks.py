@@ -258,7 +258,7 @@ def _fields(track: Track) -> Iterator[tuple[Field, dict[int, str]]]:
         role = tier.role
         if role is Role.UNKNOWN:
             foreign = tier.seen_language not in ("", own.seen_language)
-            role = Role.GLOSS if foreign else Role.OTHER
+            role = Role.GLOSS if foreign or language_in(tier.name) else Role.OTHER
         if not tier.asked and (of_words or role is Role.GLOSS) and fine:
             continue
         if role is not Role.OTHER:
