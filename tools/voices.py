@@ -16,6 +16,8 @@ from huggingface_hub import hf_hub_download
 RATE = 22_050
 MARKS = "ˈˌ"
 MODIFIERS = "ːˑʰʲˤ̧̩̪̯̺̻̃"
+# A neural voice's phones change this many seconds after its durations say, by eSpeak's measure.
+LAG = 0.015
 Span = tuple[float, float, str]
 
 
@@ -137,7 +139,7 @@ class Piper:
         times = np.append(0, np.cumsum(durations)) * 256 / RATE
         # The blanks and the word break between two phones already sound like the second.
         flat = [place for word in places for place in word]
-        edges = [(times[1] + times[2]) / 2, *(times[stop] for _, stop, _ in flat[:-1])]
+        edges = [(times[1] + times[2]) / 2, *(times[stop] + LAG for _, stop, _ in flat[:-1])]
         edges.append(times[flat[-1][1] + 1])
         phones = iter(zip(edges, edges[1:], (name for *_, name in flat), strict=False))
         return _speech(wave.ravel(), words, [[next(phones) for _ in word] for word in places])

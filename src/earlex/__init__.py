@@ -7,8 +7,11 @@ if TYPE_CHECKING:
     from earlex.errors import EarlexError as EarlexError
     from earlex.formats.run_folder import Run as Run
     from earlex.formats.run_folder import open_run as open_run
+    from earlex.pipeline.check import check as check
+    from earlex.pipeline.demo import demo as demo
     from earlex.pipeline.discover import apply as apply
     from earlex.pipeline.discover import discover as discover
+    from earlex.pipeline.export import export as export
     from earlex.pipeline.score import score as score
 
 __version__ = "0.1.0"

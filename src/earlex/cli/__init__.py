@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from earlex.cli import discover, methods, score
+from earlex.cli import check, demo, discover, export, methods, score
 from earlex.errors import EarlexError
 
 app = typer.Typer(
@@ -14,7 +14,15 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for command in (discover.discover, discover.apply, score.score, methods.methods):
+for command in (
+    demo.demo,
+    check.check,
+    discover.discover,
+    export.export,
+    discover.apply,
+    score.score,
+    methods.methods,
+):
     app.command()(command)
 
 

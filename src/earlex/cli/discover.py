@@ -14,6 +14,9 @@ if TYPE_CHECKING:
     from earlex.formats.run_folder import Run
 
 Out = Annotated[Path, Option(metavar="RUN", help="The run folder to write.")]
+Encoder = Annotated[
+    str | None, Option(metavar="NAME", help="A Hugging Face name, a folder, mfcc or cpc.")
+]
 Units = Annotated[
     Path | None, Option(metavar="FILE", help="Units as `id start end label` lines, or plain text.")
 ]
@@ -28,9 +31,7 @@ def discover(
     out: Out,
     inputs: Inputs = None,
     method: Annotated[str, Option(metavar="NAME", help=", ".join(METHODS) + ".")] = DEFAULT,
-    encoder: Annotated[
-        str | None, Option(metavar="NAME", help="A Hugging Face name, a folder, mfcc or cpc.")
-    ] = None,
+    encoder: Encoder = None,
     units: Units = None,
     speech: Speech = None,
     seed: Annotated[int, Option(help="The same seed gives the same files.")] = 0,
