@@ -14,6 +14,11 @@ def choose_encoder(
         from earlex.features.mfcc import Mfcc
 
         return Mfcc(), {}
+    if options.name == "cpc":
+        from earlex.features.cpc import Cpc, learn
+
+        fitted = fitted or learn(options.cpc, corpus, speech, runtime)
+        return Cpc(options.cpc, fitted, runtime), fitted
     from earlex.features.pretrained import Pretrained
 
     return Pretrained(options, runtime), {}

@@ -1,10 +1,34 @@
 """What an encoder is, and its options."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Protocol
+
+from earlex.errors import EarlexError, at_least
 
 if TYPE_CHECKING:
     from torch import Tensor
+
+
+MOST_AHEAD = 32
+
+
+@dataclass(frozen=True)
+class CpcOptions:
+    steps: int = 3000
+    """Training steps of the `cpc` encoder, each on 41 s of speech."""
+    epochs: int = 60
+    """Training stops sooner if it has heard the corpus this many times."""
+    width: int = 192
+    """The width of its LSTM, and of its frames."""
+    layers: int = 1
+    """The depth of its LSTM."""
+    ahead: int = 3
+    """How many later frames of 20 ms it predicts."""
+
+    def __post_init__(self) -> None:
+        at_least(self, steps=1, epochs=1, width=1, layers=1, ahead=1)
+        if self.ahead > MOST_AHEAD:
+            raise EarlexError(f"the setting ahead must be at most {MOST_AHEAD}, not {self.ahead}")
 
 
 @dataclass(frozen=True)
@@ -13,6 +37,7 @@ class EncoderOptions:
     """A Hugging Face name, a folder, `mfcc` or `cpc`."""
     layer: int | None = None
     """The transformer layer to read, from 1; by default two thirds of the way up."""
+    cpc: CpcOptions = field(default_factory=CpcOptions)
 
 
 class Encoder(Protocol):

@@ -1,0 +1,72 @@
+"""An encoder that is trained on the corpus itself, by contrastive predictive coding."""
+
+import math
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from earlex.audio import audio_digest
+from earlex.data import Corpus, Segments
+from earlex.features.encoder import CpcOptions
+from earlex.features.mfcc import CEPSTRA, Mfcc
+from earlex.features.packing import Piece, pack, render
+from earlex.nn.predictive import CROP, STRIDE, PredictiveCoder
+from earlex.nn.trainer import Schedule, load_weights, seeded, train, weights
+from earlex.runtime import Runtime
+from earlex.store import State, digest
+
+BATCH, RATE = 32, 3e-3
+# Training hears at most this many windows of 30 s, spread evenly over the corpus.
+MOST_WINDOWS = 2400
+
+
+class Cpc:
+    hop = STRIDE * Mfcc.hop
+    window = Mfcc.window // STRIDE
+
+    def __init__(self, options: CpcOptions, fitted: State, runtime: Runtime) -> None:
+        self.network = _network(options, runtime).eval()
+        load_weights(self.network, fitted)
+        self.key = digest("cpc", sorted(fitted.items()))
+
+    def __call__(self, waves: Tensor) -> Tensor:
+        return self.network(_cepstra(waves))
+
+
+def _cepstra(waves: Tensor) -> Tensor:
+    return Mfcc()(waves)[..., :CEPSTRA]
+
+
+def _network(options: CpcOptions, runtime: Runtime) -> PredictiveCoder:
+    with seeded(runtime.rng("cpc")):
+        network = PredictiveCoder(CEPSTRA, options.width, options.layers, options.ahead)
+    return network.to(runtime.device)
+
+
+def learn(options: CpcOptions, corpus: Corpus, speech: Segments, runtime: Runtime) -> State:
+    """The weights of a `Cpc` for this speech."""
+
+    def hear(window: list[Piece]) -> Tensor:
+        wave = torch.from_numpy(render(window, Mfcc.hop, Mfcc.window)[0])
+        return _cepstra(wave[None])[0, : sum(piece.size for piece in window)].clone()
+
+    def trained(inner: Runtime) -> State:
+        windows = pack(corpus, speech, Mfcc.hop, Mfcc.window)
+        windows = windows[:: math.ceil(len(windows) / MOST_WINDOWS)]
+        heard = torch.cat(list(inner.map(hear, windows, "Reading speech"))).to(inner.device)
+        network, span = _network(options, inner), np.arange(STRIDE * CROP)
+        network.mean, network.scale = heard.mean(0), heard.std(0, correction=0) + 1e-3
+
+        def loss(step: int) -> Tensor:
+            first = inner.rng("crops", step).integers(len(heard), size=(BATCH, 1))
+            crops, dtype = heard[(first + span) % len(heard)], inner.fast_dtype
+            with torch.autocast(inner.device.type, dtype, dtype != torch.float32):
+                return network.loss(crops)
+
+        steps = min(options.steps, math.ceil(options.epochs * len(heard) / (BATCH * len(span))))
+        train(network, loss, Schedule(steps, RATE, decay=0.05), inner, "Learning the sounds")
+        return weights(network)
+
+    key = digest(audio_digest(corpus), speech.offsets, speech.start, speech.end)
+    return runtime.cached_step("cpc", digest(key, options, runtime.seed), trained)

@@ -1,0 +1,137 @@
+"""Landmarks: the places where a word may start. They cut the speech into blocks.
+
+Each kind is a curve with a value at the start of every frame, whose peaks are the landmarks.
+"""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import Literal
+
+import numpy as np
+import torch
+from scipy.ndimage import gaussian_filter1d, uniform_filter1d
+from scipy.signal import find_peaks
+
+from earlex.data import MS, SECOND, Frames, owners
+from earlex.features.mfcc import CEPSTRA
+
+Kind = Literal["syllables", "phones", "peaks", "prominence", "frames"]
+
+# The least mean length of a block, in seconds. `prominence` has a fixed threshold instead.
+SPACING = {"syllables": 0.14, "phones": 0.07, "peaks": 0.14}
+# Those of ES-KMeans+ (Malan et al., 2025).
+PROMINENCE, PROMINENCE_WINDOW = 0.3, 100 * MS
+# No landmark lies nearer than this to a stronger one or to a pause.
+GAP = 40 * MS
+# The re-estimated curve reads the frames at these times from a landmark.
+CONTEXT = (-50 * MS, -10 * MS, 10 * MS, 50 * MS)
+_ROWS = 1 << 14
+
+
+@dataclass(frozen=True, eq=False)
+class Blocks:
+    """Block `i` is rows `edges[i]:edges[i + 1]`; stretch `s` has `offsets[s]:offsets[s + 1]`."""
+
+    edges: np.ndarray
+    offsets: np.ndarray
+    seconds: np.ndarray
+    height: np.ndarray
+    """The curve where each block starts."""
+
+
+def curve(kind: Kind, frames: Frames, values: np.ndarray, mfcc: Callable[[], Frames]) -> np.ndarray:
+    """`values` are the frames along their main axes."""
+    if kind == "frames":
+        return np.zeros(len(frames), np.float32)
+    if kind == "peaks":
+        return _each(frames, values, lambda x: _change(x, max(40 * MS // frames.hop, 1)))
+    if kind == "prominence":
+        return _each(frames, frames.values, lambda x: _prominence(x, frames.hop))
+    cepstra = mfcc()
+    if kind == "phones":
+        fine = _each(cepstra, cepstra.values[:, :CEPSTRA], lambda x: _change(x, 2))
+    else:
+        fine = _each(cepstra, cepstra.values[:, 0], lambda x: _fall(x, cepstra.hop))
+    stretch = owners(frames.offsets)
+    rows = (np.arange(len(frames)) - frames.offsets[stretch]) * frames.hop // cepstra.hop
+    return fine[np.minimum(cepstra.offsets[stretch] + rows, cepstra.offsets[stretch + 1] - 1)]
+
+
+def _each(
+    frames: Frames, values: np.ndarray, work: Callable[[np.ndarray], np.ndarray]
+) -> np.ndarray:
+    values = np.asarray(values)
+    pieces = (work(values[a:b].astype(np.float32)) for a, b in pairwise(frames.offsets.tolist()))
+    return np.concatenate(list(pieces), dtype=np.float32)
+
+
+def _change(x: np.ndarray, reach: int) -> np.ndarray:
+    """The cosine distance between the `reach` frames before a frame's start and those after."""
+    padded = x[np.arange(-reach, len(x) + reach - 1).clip(0, len(x) - 1)]
+    sums = np.sum([padded[k : k + len(x) + reach] for k in range(reach)], 0)
+    sums /= np.sqrt(np.einsum("ij,ij->i", sums, sums) + 1e-12)[:, None]
+    return 1 - np.einsum("ij,ij->i", sums[:-reach], sums[reach:])
+
+
+def _prominence(x: np.ndarray, hop: int) -> np.ndarray:
+    distance = _change(x, 1)
+    distance[0] = distance[min(1, len(x) - 1)]
+    standard = (distance - distance.mean()) / (distance.std() + 1e-6)
+    return uniform_filter1d(standard, PROMINENCE_WINDOW // hop | 1, mode="nearest")
+
+
+def _fall(loudness: np.ndarray, hop: int) -> np.ndarray:
+    """How fast the log envelope falls: most where a vowel gives way to the next syllable."""
+    return -gaussian_filter1d(np.diff(loudness, prepend=loudness[0]), 25 * MS / hop, mode="nearest")
+
+
+def peaks(heights: np.ndarray, frames: Frames) -> tuple[np.ndarray, np.ndarray]:
+    """The rows at which a curve peaks inside a stretch, and the prominence of each peak."""
+    gap, window = max(GAP // frames.hop, 1), 2 * SECOND // frames.hop + 1
+    rows, prominences = [], []
+    for first, stop in pairwise(frames.offsets.tolist()):
+        at, found = find_peaks(heights[first:stop], distance=gap + 1, prominence=0, wlen=window)
+        inside = (at > gap) & (at < stop - first - gap)
+        rows.append(first + at[inside])
+        prominences.append(found["prominences"][inside])
+    return np.concatenate(rows), np.concatenate(prominences)
+
+
+def threshold(prominences: np.ndarray, frames: Frames, spacing: float) -> float:
+    """The prominence that a peak must pass, if blocks are to last `spacing` seconds on average."""
+    wanted = max(round(len(frames) * frames.hop / SECOND / spacing) - len(frames.speech), 0)
+    return float(np.sort(prominences)[-wanted - 1]) if wanted < len(prominences) else 0.0
+
+
+def blocks_at(rows: np.ndarray, heights: np.ndarray, frames: Frames) -> Blocks:
+    edges = np.union1d(rows, frames.offsets)
+    seconds = np.diff(edges) * (frames.hop / SECOND)
+    return Blocks(edges, np.searchsorted(edges, frames.offsets), seconds, heights[edges[:-1]])
+
+
+def fit_curve(frames: Frames, values: np.ndarray, cuts: np.ndarray) -> np.ndarray:
+    """The weights of a curve that peaks at these rows, by ridge regression on the frames."""
+    target = np.zeros(len(frames), np.float32)
+    target[np.setdiff1d(cuts, frames.offsets)] = 1
+    target = gaussian_filter1d(target - target.mean(), 15 * MS / frames.hop)
+    size = len(CONTEXT) * values.shape[1]
+    gram, moment = torch.zeros(size, size).double(), torch.zeros(size).double()
+    for rows, x in _contexts(frames, values):
+        gram += x.T @ x
+        moment += x.T @ torch.from_numpy(target[rows])
+    ridge = 0.01 * gram.trace() / size + 1
+    return torch.linalg.solve(gram + ridge * torch.eye(size), moment).float().numpy()
+
+
+def fitted_curve(frames: Frames, values: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    return torch.cat([x @ torch.tensor(weights) for _, x in _contexts(frames, values)]).numpy()
+
+
+def _contexts(frames: Frames, values: np.ndarray) -> Iterator[tuple[np.ndarray, torch.Tensor]]:
+    for first in range(0, len(frames), _ROWS):
+        rows = np.arange(first, min(first + _ROWS, len(frames)))
+        stretch = frames.stretch_of(rows)[:, None]
+        around = rows[:, None] + np.array(CONTEXT) // frames.hop
+        around = around.clip(frames.offsets[stretch], frames.offsets[stretch + 1] - 1)
+        yield rows, torch.from_numpy(values[around]).flatten(1)

@@ -1,0 +1,178 @@
+"""NN-ES-KMeans (Iwamoto and Shinozaki, 2023): trains the segmenting network on a corpus."""
+
+import math
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Any, ClassVar
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from earlex.algo.pooling import pool
+from earlex.algo.spans import Spans
+from earlex.data import Lexicon, offsets_of, ranges
+from earlex.errors import EarlexError, at_least
+from earlex.nn.segmenter import SegmenterOptions, Words, WordSegmenter
+from earlex.nn.trainer import Schedule, load_weights, seeded, train, weights
+from earlex.runtime import Runtime
+from earlex.store import State, part, prefixed
+from earlex.words.method import Material, Model
+from earlex.words.segmental import Found, Segmental, Speech
+
+PRETRAINING_SPANS, PRETRAINING_RATE = 256, 5e-3
+# A bigram model's table has the square of this many cells.
+MOST_BIGRAM_ENTRIES = 5000
+
+
+@dataclass(frozen=True)
+class NnEsKMeans(SegmenterOptions, Segmental):
+    """ES-KMeans as one network, which also learns how to embed a word."""
+
+    PRESETS: ClassVar[dict[str, dict[str, Any]]] = {
+        "paper": {
+            "landmarks": "frames",
+            "width": 512,
+            "parts": 1,
+            "points": 50,
+            "hidden": 512,
+            "layers": 4,
+            "entries": 500,
+            "shortest": 0.15,
+            "longest": 0.5,
+            "blocks": 50,
+            "pretraining": 20_000,
+            "steps": 22_500,
+            "batch": 120,
+            "rate": 1e-4,
+            "path_temperature": 2,
+            "entry_temperature": 0.1,
+            **dict.fromkeys(("price", "noise", "reconstruction", "onsets", "strength"), 0),
+        }
+    }
+
+    strength: float = 5.0
+    """How much cheaper a cut is at a landmark that is one standard deviation higher."""
+    pretraining: int = 500
+    """Steps of training as an autoencoder, on random spans."""
+    steps: int = 160
+    """Steps of joint training, whatever the size of the corpus. More make the words longer."""
+    update_encoder: bool = True
+    """Whether joint training moves the encoder too."""
+    batch: float = 240.0
+    """Seconds of speech in a step."""
+    rate: float = 1e-3
+    """The encoder's learning rate in joint training; those of the other parts follow it."""
+
+    def __post_init__(self) -> None:
+        SegmenterOptions.__post_init__(self)
+        Segmental.__post_init__(self)
+        at_least(self, strength=0, pretraining=0, steps=0, batch=1, rate=0)
+        if self.language_model == "bigram" and (self.entries or 0) > MOST_BIGRAM_ENTRIES:
+            raise EarlexError(f"a bigram language model takes up to {MOST_BIGRAM_ENTRIES} entries")
+
+    def network(self, state: State, runtime: Runtime | None = None) -> WordSegmenter:
+        """The trained network in a model's state, in evaluation mode."""
+        runtime, trained = runtime or Runtime(), part("network", state)
+        network = self._untrained(state["front.axes"].shape[1], len(trained["memory"]), runtime)
+        load_weights(network, trained)
+        return network.eval()
+
+    def _untrained(self, width: int, entries: int, runtime: Runtime) -> WordSegmenter:
+        with seeded(runtime.rng("network")):
+            return WordSegmenter(width, entries, self, runtime.fast_dtype).to(runtime.device)
+
+    def fit(self, material: Material, runtime: Runtime) -> tuple[Model, Lexicon]:
+        speech = self.heard(material, {})
+        height = np.delete(speech.blocks.height, speech.blocks.offsets[:-1])
+        scale = np.array([height.mean(), height.std() + 1e-6] if len(height) else [0.0, 1.0])
+        feed = _Feed(speech, self, scale, runtime)
+        spans = Spans.of(speech.blocks.offsets, speech.blocks.seconds, self)
+        start = spans.random(runtime.rng("segmentation"))
+        entries = self.entries_for(len(start))
+        if self.language_model == "bigram":
+            entries = min(entries, MOST_BIGRAM_ENTRIES)
+        network = self._untrained(speech.values.shape[1], entries, runtime)
+        if network.decoder:
+            self._pretrain(network, feed, spans, runtime)
+        with torch.no_grad():
+            groups = np.array_split(start, math.ceil(len(start) / PRETRAINING_SPANS))
+            embeddings = torch.cat([network.embed(*feed.spans(spans, own)) for own in groups])
+        network.seed_dictionary(embeddings, runtime.rng("dictionary"))
+        self._train(network, feed, runtime)
+        lexicon, described = feed.found(network).described(material)
+        state = {**prefixed("network", weights(network)), **prefixed("front", speech.state)}
+        return Model(self, {**state, "height": scale, **described}), lexicon
+
+    def _pretrain(
+        self, network: WordSegmenter, feed: "_Feed", spans: Spans, runtime: Runtime
+    ) -> None:
+        def loss(step: int) -> Tensor:
+            size = min(PRETRAINING_SPANS, len(spans))
+            drawn = runtime.rng("spans", step).integers(len(spans), size=size)
+            return network.reconstruction_loss(*feed.spans(spans, drawn))
+
+        schedule = Schedule(self.pretraining, PRETRAINING_RATE)
+        train(network, loss, schedule, runtime, "Learning to embed")
+
+    def _train(self, network: WordSegmenter, feed: "_Feed", runtime: Runtime) -> None:
+        count = feed.batches
+
+        @lru_cache(1)
+        def batches(epoch: int) -> list[np.ndarray]:
+            return np.array_split(runtime.rng("order", epoch).permutation(feed.stretches), count)
+
+        def loss(step: int) -> Tensor:
+            return feed.words(network, batches(step // count)[step % count]).loss
+
+        network.encoder.requires_grad_(self.update_encoder)
+        train(network, loss, Schedule(self.steps, self.rate), runtime, "Learning the words")
+
+    def apply(self, state: State, material: Material, runtime: Runtime) -> Lexicon:
+        feed = _Feed(self.heard(material, part("front", state)), self, state["height"], runtime)
+        return feed.found(self.network(state, runtime)).recognised(state)
+
+
+class _Feed:
+    """Makes the network's inputs as they are needed."""
+
+    def __init__(
+        self, speech: Speech, method: NnEsKMeans, scale: np.ndarray, runtime: Runtime
+    ) -> None:
+        self.speech, self.parts, self.runtime = speech, method.parts, runtime
+        self.reward = method.strength * (speech.blocks.height - scale[0]) / scale[1]
+        self.stretches = len(speech.blocks.offsets) - 1
+        self.batches = min(math.ceil(speech.blocks.seconds.sum() / method.batch), self.stretches)
+
+    def _tensor(self, array: np.ndarray) -> Tensor:
+        return torch.from_numpy(array).to(self.runtime.device)
+
+    def _blocks(self, rows: np.ndarray) -> tuple[Tensor, Tensor]:
+        edges = self.speech.blocks.edges
+        pooled = pool(self.speech.values, edges[rows], edges[rows + 1], self.parts)
+        pooled *= pooled.shape[1] ** 0.5
+        blocks = pooled.reshape(len(rows), self.parts, -1)
+        seconds = self.speech.blocks.seconds[rows].astype(np.float32)
+        return self._tensor(blocks), self._tensor(seconds)
+
+    def spans(self, spans: Spans, numbers: np.ndarray) -> tuple[Tensor, Tensor, Tensor, Tensor]:
+        """The blocks and seconds of some spans, end to end, and where each starts and stops."""
+        first, stop = spans.first[numbers], spans.stop[numbers]
+        edges = self._tensor(offsets_of(stop - first))
+        return *self._blocks(ranges(first, stop)), edges[:-1], edges[1:]
+
+    def words(self, network: WordSegmenter, stretches: np.ndarray) -> Words:
+        first, stop = (self.speech.blocks.offsets[stretches + k] for k in (0, 1))
+        rows = ranges(first, stop)
+        reward = torch.from_numpy(self.reward[rows])
+        return network(*self._blocks(rows), offsets_of(stop - first), reward)
+
+    @torch.no_grad()
+    def found(self, network: WordSegmenter) -> Found:
+        columns = []
+        groups = np.array_split(np.arange(self.stretches), self.batches)
+        for stretches in self.runtime.track(groups, "Finding the words"):
+            words = self.words(network, stretches)
+            first = words.first + int(self.speech.blocks.offsets[stretches[0]])
+            columns.append([c.cpu().numpy() for c in (first, words.entry, words.distance)])
+        return Found(self.speech, *map(np.concatenate, zip(*columns, strict=True)))
