@@ -10,8 +10,10 @@ from hypothesis import strategies as st
 from toy_speech import SOUND, assert_tiles, fit_killed, share_found, toy_material, toy_recording
 
 import earlex
+from earlex.algo.spans import Spans
 from earlex.data import MS, Frames, Segments
 from earlex.errors import EarlexError
+from earlex.nn.segmenter import WordSegmenter
 from earlex.pipeline.options import configured
 from earlex.runtime import Runtime
 from earlex.words import eskmeans
@@ -65,7 +67,9 @@ def test_the_words_of_a_toy_language_are_found_again_in_new_speech(method, hop):
 
 
 @BOTH
-def test_the_seed_decides_the_result_and_apply_repeats_it(method):
+@pytest.mark.parametrize("dtype", [torch.float32, torch.bfloat16], ids=str)
+def test_the_seed_decides_the_result_and_apply_repeats_it(method, dtype, monkeypatch):
+    monkeypatch.setattr(Runtime, "fast_dtype", dtype)
     material = toy_material(12, noise=1)[0]
     (model, lexicon), (again, _), (other, _) = (method.fit(material, Runtime(s)) for s in (0, 0, 1))
     assert same(model.state, again.state)
@@ -122,6 +126,26 @@ def test_one_featureless_stretch_is_one_word(method, rows):
     assert np.isfinite(lexicon.confidence).all()
 
 
+def test_speech_with_no_pause_trains_in_batches_of_the_set_size(monkeypatch):
+    material, heard, forward = toy_material(300)[0], [], WordSegmenter.forward
+    values, corpus = material.frames().values, toy_material(1)[0].corpus
+    speech = Segments.of(corpus.ids, [0], [0], [len(values) * 20 * MS])
+    frames = Frames(values, np.array([0, len(values)]), 20 * MS, speech)
+    material = replace(material, corpus=corpus, speech=speech, frames=lambda: frames)
+    monkeypatch.setattr(
+        WordSegmenter, "forward", lambda *a: heard.append(a[2].sum()) or forward(*a)
+    )
+    assert_tiles(NnEsKMeans(**TINY, batch=60).fit(material, Runtime())[1].tokens, speech)
+    assert max(heard[:-1]) < 62
+    assert heard[-1] > 150
+
+
+def test_fine_landmarks_do_not_shorten_the_longest_word():
+    method = EsKMeans(landmarks="frames", longest=0.6)
+    blocks = method.heard(toy_material(5, 10 * MS)[0], {}).blocks
+    assert Spans.of(blocks.offsets, blocks.seconds, method).length.max() == 60
+
+
 @pytest.mark.parametrize("hop", [10 * MS, 20 * MS])
 @pytest.mark.parametrize("kind", ["peaks", "phones"])
 def test_landmarks_lie_where_the_sound_changes(kind, hop):
@@ -153,7 +177,7 @@ def test_landmarks_learned_from_the_words_move_to_their_edges():
     ("method", "encoder", "changes"),
     [
         *(("eskmeans", "mfcc", {"preset": preset}) for preset in EsKMeans.PRESETS),
-        ("eskmeans", "cpc", {"landmarks": "frames", "blocks": 20}),
+        ("eskmeans", "cpc", {"landmarks": "frames"}),
         ("nn-eskmeans", "cpc", TINY),
         ("nn-eskmeans", "mfcc", {"embedding": "downsample", "steps": 2}),
         ("nn-eskmeans", "mfcc", {"pretraining": 0, "steps": 0, "commitment": "none"}),

@@ -23,13 +23,18 @@ class WordLimits:
     """The shortest word, in seconds, wherever the landmarks and pauses leave a choice."""
     longest: float = 1.0
     """The longest word, in seconds, wherever the landmarks leave a choice."""
-    blocks: int = 4
-    """The most blocks in a word; a block reaches from one landmark to the next."""
+    blocks: int | None = None
+    """The most blocks in a word; a block reaches from one landmark to the next. By default 4, or
+    more where the landmarks are `phones` or `frames`."""
     price: float = 2.0
     """The cost of each word; more gives fewer, longer words."""
 
     def __post_init__(self) -> None:
         at_least(self, shortest=0, longest=self.shortest, blocks=1)
+
+    @property
+    def most_blocks(self) -> int:
+        return self.blocks or 4
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,7 +54,7 @@ class Spans:
         """Every single block is among them, so each sequence has a path."""
         time = np.append(0, np.cumsum(seconds, dtype=float))
         fitting = np.searchsorted(time, time + limits.longest + _ROUNDING) - np.arange(len(time))
-        first, stop = Lattice.spans(offsets, min(limits.blocks, max(fitting.max() - 1, 1)))
+        first, stop = Lattice.spans(offsets, min(limits.most_blocks, max(fitting.max() - 1, 1)))
         length = time[stop] - time[first]
         keep = (length < limits.longest + _ROUNDING) | (stop == first + 1)
         first, stop, length = first[keep], stop[keep], length[keep]

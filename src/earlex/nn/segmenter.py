@@ -55,7 +55,7 @@ class SegmenterOptions(WordLimits):
     """The weight of a layer that learns how the words found begin and end; 0 leaves it out."""
 
     def __post_init__(self) -> None:
-        WordLimits.__post_init__(self)
+        super().__post_init__()
         at_least(self, parts=1, points=1, hidden=1, layers=1, noise=0, commitment=0, onsets=0)
         at_least(self, reconstruction=0, path_temperature=0, entry_temperature=0, language_weight=0)
 
@@ -261,4 +261,4 @@ def _gumbel(like: Tensor) -> Tensor:
 
 
 def _array(values: Tensor) -> np.ndarray:
-    return values.detach().cpu().numpy()
+    return (values.detach().float() if values.is_floating_point() else values).cpu().numpy()

@@ -1,6 +1,5 @@
 """Embedded segmental k-means (Kamper, Livescu and Goldwater, 2017), and ES-KMeans+."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 from typing import Any, ClassVar
@@ -10,7 +9,7 @@ import torch
 from torch import Tensor
 
 from earlex.algo.pooling import pool
-from earlex.algo.spans import Spans, WordLimits
+from earlex.algo.spans import Spans
 from earlex.data import Lexicon
 from earlex.errors import at_least
 from earlex.nn.codebook import centroids, kmeans, kmeans_plus_plus, nearest
@@ -36,18 +35,17 @@ class Search:
         self, values: np.ndarray, blocks: Blocks, method: "EsKMeans", runtime: Runtime
     ) -> None:
         self.spans = spans = Spans.of(blocks.offsets, blocks.seconds, method)
+        self.values, self.edges, self.points = values, blocks.edges, method.points
         self.runtime = runtime
-        first, stop = blocks.edges[spans.first], blocks.edges[spans.stop]
         size = values.shape[1] * method.points
         self._chunks = np.array_split(np.arange(len(spans)), len(spans) * size // CHUNK_VALUES + 1)
-        self._pool: Callable[[np.ndarray], np.ndarray]
-        self._pool = lambda own: pool(values, first[own], stop[own], method.points)
         self._kept = None
         if len(spans) * size <= KEPT_VALUES:
             self._kept = list(runtime.map(self.embed, self._chunks))
 
     def embed(self, numbers: np.ndarray) -> Tensor:
-        return torch.from_numpy(self._pool(numbers)).to(self.runtime.device)
+        first, stop = self.edges[self.spans.first[numbers]], self.edges[self.spans.stop[numbers]]
+        return torch.from_numpy(pool(self.values, first, stop, self.points)).to(self.runtime.device)
 
     def _tensor(self, array: np.ndarray) -> Tensor:
         return torch.tensor(array, device=self.runtime.device)
@@ -102,12 +100,12 @@ class Search:
 
 
 @dataclass(frozen=True)
-class EsKMeans(WordLimits, Segmental):
+class EsKMeans(Segmental):
     """Embedded segmental k-means: clusters the words and cuts them afresh, in turn."""
 
     PRESETS: ClassVar[dict[str, dict[str, Any]]] = {
         "syllables": {"landmarks": "syllables", "width": 13, "points": 10, "blocks": 6, "price": 0},
-        "phones": {"landmarks": "phones", "width": 13, "points": 10, "blocks": 8, "price": 0},
+        "phones": {"landmarks": "phones", "width": 13, "points": 10, "price": 0},
         "iterative": {"landmarks": "peaks", "rounds": 2},
         "plus": {
             "landmarks": "prominence",
@@ -130,8 +128,7 @@ class EsKMeans(WordLimits, Segmental):
     """Times to learn new landmarks from the words found, and start again."""
 
     def __post_init__(self) -> None:
-        WordLimits.__post_init__(self)
-        Segmental.__post_init__(self)
+        super().__post_init__()
         at_least(self, points=1, passes=1, restarts=0, rounds=0)
 
     def solve(self, search: Search, runtime: Runtime, turn: int = 0) -> State:

@@ -11,7 +11,7 @@ from torch import Tensor
 
 from earlex.algo.pooling import pool
 from earlex.algo.spans import Spans
-from earlex.data import Lexicon, offsets_of, ranges
+from earlex.data import Lexicon, offsets_of, owners, ranges
 from earlex.errors import EarlexError, at_least
 from earlex.nn.segmenter import SegmenterOptions, Words, WordSegmenter
 from earlex.nn.trainer import Schedule, load_weights, seeded, train, weights
@@ -21,6 +21,8 @@ from earlex.words.method import Material, Model
 from earlex.words.segmental import Found, Segmental, Speech
 
 PRETRAINING_SPANS, PRETRAINING_RATE = 256, 5e-3
+# Training cuts a stretch with no pause into pieces of this many seconds, to keep its batch size.
+PIECE = 30
 # A bigram model's table has the square of this many cells.
 MOST_BIGRAM_ENTRIES = 5000
 
@@ -40,7 +42,6 @@ class NnEsKMeans(SegmenterOptions, Segmental):
             "entries": 500,
             "shortest": 0.15,
             "longest": 0.5,
-            "blocks": 50,
             "pretraining": 20_000,
             "steps": 22_500,
             "batch": 120,
@@ -65,8 +66,7 @@ class NnEsKMeans(SegmenterOptions, Segmental):
     """The encoder's learning rate in joint training; those of the other parts follow it."""
 
     def __post_init__(self) -> None:
-        SegmenterOptions.__post_init__(self)
-        Segmental.__post_init__(self)
+        super().__post_init__()
         at_least(self, strength=0, pretraining=0, steps=0, batch=1, rate=0)
         if self.language_model == "bigram" and (self.entries or 0) > MOST_BIGRAM_ENTRIES:
             raise EarlexError(f"a bigram language model takes up to {MOST_BIGRAM_ENTRIES} entries")
@@ -116,14 +116,16 @@ class NnEsKMeans(SegmenterOptions, Segmental):
         train(network, loss, schedule, runtime, "Learning to embed")
 
     def _train(self, network: WordSegmenter, feed: "_Feed", runtime: Runtime) -> None:
-        count = feed.batches
+        offsets = feed.pieces()
+        count = min(feed.batches, len(offsets) - 1)
 
         @lru_cache(1)
         def batches(epoch: int) -> list[np.ndarray]:
-            return np.array_split(runtime.rng("order", epoch).permutation(feed.stretches), count)
+            return np.array_split(runtime.rng("order", epoch).permutation(len(offsets) - 1), count)
 
         def loss(step: int) -> Tensor:
-            return feed.words(network, batches(step // count)[step % count]).loss
+            batch = batches(step // count)[step % count]
+            return feed.words(network, offsets[batch], offsets[batch + 1]).loss
 
         network.encoder.requires_grad_(self.update_encoder)
         train(network, loss, Schedule(self.steps, self.rate), runtime, "Learning the words")
@@ -140,9 +142,15 @@ class _Feed:
         self, speech: Speech, method: NnEsKMeans, scale: np.ndarray, runtime: Runtime
     ) -> None:
         self.speech, self.parts, self.runtime = speech, method.parts, runtime
-        self.reward = method.strength * (speech.blocks.height - scale[0]) / scale[1]
-        self.stretches = len(speech.blocks.offsets) - 1
-        self.batches = min(math.ceil(speech.blocks.seconds.sum() / method.batch), self.stretches)
+        self.reward = method.strength * ((speech.blocks.height - scale[0]) / scale[1]).clip(-5, 5)
+        self.batches = math.ceil(speech.blocks.seconds.sum() / method.batch)
+
+    def pieces(self) -> np.ndarray:
+        """The offsets of the stretches, with the long ones cut up."""
+        blocks = self.speech.blocks
+        time = np.cumsum(blocks.seconds) - blocks.seconds
+        piece = (time - time[blocks.offsets[owners(blocks.offsets)]]) // PIECE
+        return np.union1d(blocks.offsets, np.flatnonzero(np.diff(piece)) + 1)
 
     def _tensor(self, array: np.ndarray) -> Tensor:
         return torch.from_numpy(array).to(self.runtime.device)
@@ -161,18 +169,18 @@ class _Feed:
         edges = self._tensor(offsets_of(stop - first))
         return *self._blocks(ranges(first, stop)), edges[:-1], edges[1:]
 
-    def words(self, network: WordSegmenter, stretches: np.ndarray) -> Words:
-        first, stop = (self.speech.blocks.offsets[stretches + k] for k in (0, 1))
+    def words(self, network: WordSegmenter, first: np.ndarray, stop: np.ndarray) -> Words:
+        """The words of the sequences of blocks `first[i]:stop[i]`."""
         rows = ranges(first, stop)
         reward = torch.from_numpy(self.reward[rows])
         return network(*self._blocks(rows), offsets_of(stop - first), reward)
 
     @torch.no_grad()
     def found(self, network: WordSegmenter) -> Found:
-        columns = []
-        groups = np.array_split(np.arange(self.stretches), self.batches)
+        offsets, columns = self.speech.blocks.offsets, []
+        groups = np.array_split(np.arange(len(offsets) - 1), min(self.batches, len(offsets) - 1))
         for stretches in self.runtime.track(groups, "Finding the words"):
-            words = self.words(network, stretches)
-            first = words.first + int(self.speech.blocks.offsets[stretches[0]])
+            words = self.words(network, offsets[stretches], offsets[stretches + 1])
+            first = words.first + int(offsets[stretches[0]])
             columns.append([c.cpu().numpy() for c in (first, words.entry, words.distance)])
         return Found(self.speech, *map(np.concatenate, zip(*columns, strict=True)))

@@ -1,11 +1,13 @@
 """What ES-KMeans and NN-ES-KMeans share: from frames to blocks, and from words to a lexicon."""
 
 import math
+import sys
 from dataclasses import dataclass
 from typing import ClassVar
 
 import numpy as np
 
+from earlex.algo.spans import WordLimits
 from earlex.data import Frames, Lexicon
 from earlex.errors import at_least
 from earlex.features.project import principal_axes, project
@@ -27,7 +29,7 @@ class Speech:
 
 
 @dataclass(frozen=True)
-class Segmental:
+class Segmental(WordLimits):
     reads: ClassVar[Reads] = "frames"
 
     landmarks: Kind | None = None
@@ -41,7 +43,13 @@ class Segmental:
     """The size of the dictionary; by default three times the square root of the number of words."""
 
     def __post_init__(self) -> None:
+        super().__post_init__()
         at_least(self, spacing=0.01, width=1, entries=1)
+
+    @property
+    def most_blocks(self) -> int:
+        fine = {"phones": 8, "frames": sys.maxsize}
+        return self.blocks or fine.get(self.landmarks or "", super().most_blocks)
 
     def entries_for(self, words: int) -> int:
         return min(self.entries or min(round(3 * math.sqrt(words)), words // 2 + 1), words)
