@@ -1,0 +1,1 @@
+"""Words from the attention of a network that translates."""
