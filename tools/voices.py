@@ -16,8 +16,8 @@ from huggingface_hub import hf_hub_download
 RATE = 22_050
 MARKS = "ˈˌ"
 MODIFIERS = "ːˑʰʲˤ̧̩̪̯̺̻̃"
-# A neural voice's phones change this many seconds after its durations say, by eSpeak's measure.
-LAG = 0.015
+# A neural voice's phones change this many seconds after its durations say.
+LAG = 0.02
 Span = tuple[float, float, str]
 
 

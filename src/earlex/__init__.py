@@ -7,6 +7,7 @@ if TYPE_CHECKING:
     from earlex.errors import EarlexError as EarlexError
     from earlex.formats.run_folder import Run as Run
     from earlex.formats.run_folder import open_run as open_run
+    from earlex.pipeline.attention import attention as attention
     from earlex.pipeline.check import check as check
     from earlex.pipeline.demo import demo as demo
     from earlex.pipeline.discover import apply as apply
@@ -21,6 +22,7 @@ _HOMES = {
     "EarlexError": "errors",
     "Run": "formats.run_folder",
     "apply": "pipeline.discover",
+    "attention": "pipeline.attention",
     "check": "pipeline.check",
     "demo": "pipeline.demo",
     "discover": "pipeline.discover",

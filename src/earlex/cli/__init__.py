@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from earlex.cli import check, demo, discover, export, methods, score
+from earlex.cli import attention, check, demo, discover, export, methods, score
 from earlex.errors import EarlexError
 
 app = typer.Typer(
@@ -21,6 +21,7 @@ for command in (
     export.export,
     discover.apply,
     score.score,
+    attention.attention,
     methods.methods,
 ):
     app.command()(command)

@@ -1,0 +1,122 @@
+"""The boundary detector: a small convolutional network over frames."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from earlex.data import Frames, owners
+from earlex.nn.trainer import Schedule, load_weights, train
+from earlex.runtime import Runtime
+from earlex.store import State
+
+CHANNELS, SOUND_WIDTH = 128, 48
+DILATIONS = (1, 2, 4, 8)
+CROP, CROPS = 192, 20
+# A boundary's target, over the frames around it.
+BLUR = np.exp(-0.5 * np.arange(-3, 4) ** 2)
+
+
+class Detector(nn.Module):
+    """Gives each frame a vector for the phone that it sounds like, and three logits: that a word,
+    a syllable and a phone start at its left edge. The last two only help it learn the first."""
+
+    def __init__(self, width: int, dropout: float = 0.35) -> None:
+        super().__init__()
+        self.dropout = dropout
+        self.entry = nn.Linear(width, CHANNELS)
+        self.blocks = nn.ModuleList(nn.Linear(3 * CHANNELS, CHANNELS) for _ in DILATIONS)
+        self.boundaries = nn.Linear(CHANNELS, 3)
+        self.sound = nn.Linear(CHANNELS, SOUND_WIDTH)
+
+    @classmethod
+    def of(cls, state: State) -> Self:
+        with torch.random.fork_rng():
+            detector = cls(state["entry.weight"].shape[1])
+        load_weights(detector, state)
+        return detector
+
+    def forward(self, values: Tensor, real: Tensor) -> tuple[Tensor, Tensor]:
+        """From (batch, time, width); `real` is false in the gaps between stretches."""
+        layers = [self.entry(self._drop(values))]
+        mask = real[..., None].to(layers[0].dtype)
+        for block, step in zip(self.blocks, DILATIONS, strict=True):
+            seen = functional.pad(self._drop(layers[-1].relu()) * mask, (0, 0, step, step))
+            taps = seen[:, : -2 * step], seen[:, step:-step], seen[:, 2 * step :]
+            layers.append(layers[-1] + block(torch.cat(taps, 2)))
+        # The last layer is in full precision, since cuts are placed between frames.
+        with torch.autocast(values.device.type, enabled=False):
+            return self.boundaries(layers[-1].relu().float()), self.sound(layers[1].float())
+
+    def _drop(self, x: Tensor) -> Tensor:
+        """Drops whole channels."""
+        ones = x.new_ones(len(x), 1, x.shape[2])
+        return x * functional.dropout(ones, self.dropout) if self.training else x
+
+
+@dataclass(frozen=True, eq=False)
+class Tape:
+    """All the stretches in one line, with gaps too wide for the detector to see across."""
+
+    frames: Frames
+    rows: np.ndarray
+    """The frame at each place, or -1 in a gap."""
+
+    @classmethod
+    def of(cls, frames: Frames) -> Self:
+        gap = max(DILATIONS)
+        rows = np.full(len(frames) + gap * len(frames.speech), -1)
+        rows[np.arange(len(frames)) + gap * owners(frames.offsets)] = np.arange(len(frames))
+        return cls(frames, rows)
+
+    @property
+    def steps_in_pass(self) -> float:
+        return len(self.rows) / (CROP * CROPS)
+
+    def crops(self, rng: np.random.Generator) -> np.ndarray:
+        """The rows of a training batch."""
+        first = rng.integers(len(self.rows), size=(CROPS, 1))
+        return self.rows.take(first + np.arange(CROP), mode="wrap")
+
+    def run(self, detector: Detector, rows: np.ndarray, runtime: Runtime) -> tuple[Tensor, Tensor]:
+        values = torch.from_numpy(self.frames.values[rows]).to(runtime.device, runtime.fast_dtype)
+        with torch.autocast(runtime.device.type, torch.bfloat16, values.dtype == torch.bfloat16):
+            return detector(values, torch.from_numpy(rows >= 0).to(runtime.device))
+
+    @torch.no_grad()
+    def read(self, detector: Detector, runtime: Runtime) -> tuple[np.ndarray, np.ndarray]:
+        """The word logit and the sound vector of every frame."""
+        detector.to(runtime.device).eval()
+        curve = np.empty(len(self.frames), np.float32)
+        sounds = np.empty((len(self.frames), SOUND_WIDTH), np.float32)
+        reach, block = sum(DILATIONS), 4096
+        padded = np.pad(self.rows, reach, constant_values=-1)
+        for first in range(0, len(self.rows), block):
+            rows = padded[first : first + block + 2 * reach]
+            kept = np.flatnonzero(rows[reach:-reach] >= 0) + reach
+            logits, heard = (x[0].cpu().numpy() for x in self.run(detector, rows[None], runtime))
+            curve[rows[kept]], sounds[rows[kept]] = logits[kept, 0], heard[kept]
+        return curve, sounds
+
+
+def teach(
+    detector: Detector,
+    tape: Tape,
+    target: np.ndarray,
+    weight: np.ndarray,
+    steps: int,
+    runtime: Runtime,
+    title: str,
+) -> None:
+    """Trains the word logit towards a weighted target for each frame."""
+
+    def loss(step: int) -> Tensor:
+        rows = tape.crops(runtime.rng(title, "crops", step))
+        logits = tape.run(detector, rows, runtime)[0][..., 0]
+        wanted, trusted = map(logits.new_tensor, (target[rows], weight[rows] * (rows >= 0)))
+        return functional.binary_cross_entropy_with_logits(logits, wanted, trusted)
+
+    train(detector, loss, Schedule(steps, 2e-3, decay=0.1), runtime, title)

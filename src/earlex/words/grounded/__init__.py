@@ -1,0 +1,1 @@
+"""The default method: word edges are where speech that shares a meaning stops sounding alike."""

@@ -1,0 +1,48 @@
+"""A linear map of the frames under which two sayings of a word lie close together."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+
+from earlex.data import Frames
+from earlex.features.project import principal_axes
+
+AXES, WIDTH = 320, 96
+MOST_MATCHES, FRAMES_IN_MATCH = 15_000, 5
+# The spread within words starts from this many matches' worth of the corpus's whole spread.
+PRIOR_MATCHES = 150
+
+
+@dataclass(frozen=True, eq=False)
+class Space:
+    frames: Frames
+    white: torch.Tensor
+    """Onto the principal axes, each with variance 1."""
+
+    @classmethod
+    def of(cls, frames: Frames) -> "Space":
+        axes = torch.from_numpy(principal_axes(frames, AXES))
+        sample = torch.tensor(frames.values[:: len(frames) // 20_000 + 1]).float() @ axes
+        spread = sample.square().mean(0)
+        return cls(frames, axes * (spread + 1e-3 * spread.mean() + 1e-9).rsqrt())
+
+    def first_axes(self) -> np.ndarray:
+        return self.white[:, :WIDTH].contiguous().numpy()
+
+    def learned_axes(self, matches: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+        """Linear discriminants: the directions in which matched frames differ least."""
+        matches = matches[rng.permutation(len(matches))[:MOST_MATCHES]]
+        along = (np.arange(FRAMES_IN_MATCH) + 0.5) / FRAMES_IN_MATCH
+        within = torch.eye(self.white.shape[1]) * PRIOR_MATCHES
+        for block in np.array_split(matches, 8):
+            a, b = (
+                torch.from_numpy(self.frames.values[(first + along * (stop - first)).astype(int)])
+                for first, stop in block.T.reshape(2, 2, -1, 1)
+            )
+            gaps = (a.float() - b.float()).flatten(0, 1) @ self.white
+            within += gaps.T @ gaps / (2 * FRAMES_IN_MATCH)
+        # The first axes win ties, as they should where there are no matches at all.
+        within += torch.diag(torch.linspace(0, 0.5 * PRIOR_MATCHES, len(within)))
+        spread, axes = torch.linalg.eigh(within / (len(matches) + PRIOR_MATCHES))
+        return (self.white @ (axes * spread.rsqrt())[:, :WIDTH]).numpy()
