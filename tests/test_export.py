@@ -155,7 +155,6 @@ def test_an_export_that_the_user_worked_in_is_read_as_input(run, tmp_path):
 def test_guesses_never_read_back_as_the_users_text(tmp_path, to, kept):
     blank = {name: "" for name in ("speaker", "translation", "transcription") if name not in kept}
     utterances = [replace(u, **blank) for u in talk(tmp_path)]
-    del utterances[1]
     result = earlex.export(make_run(tmp_path / "run", utterances), to, tmp_path / "field")
     assert spoken(read_inputs(result.files).utterances) == spoken(utterances)
 

@@ -8,10 +8,9 @@ from numba import njit
 
 @njit(cache=True, nogil=True)
 def _has(offsets: np.ndarray, words: np.ndarray, utterance: int, word: int) -> bool:
-    for at in range(offsets[utterance], offsets[utterance + 1]):
-        if words[at] == word:
-            return True
-    return False
+    own = words[offsets[utterance] : offsets[utterance + 1]]
+    at = np.searchsorted(own, word)
+    return at < len(own) and own[at] == word
 
 
 @njit(cache=True, nogil=True)
@@ -24,9 +23,9 @@ def best_glosses(
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """For each token, the translation word that its nearest neighbours share most surprisingly.
 
-    `near` lists each token's neighbours, and sentence `s` has `words[offsets[s]:offsets[s + 1]]`.
-    Returns the word (or -1), its surprise in nats, and which neighbours share it. A sentence
-    counts once, and the token's own does not count.
+    `near` lists each token's neighbours, and sentence `s` has `words[offsets[s]:offsets[s + 1]]`,
+    sorted. Returns the word (or -1), its surprise in nats, and which neighbours share it. A
+    sentence counts once, and the token's own does not count.
     """
     gloss, nats = np.full(len(near), -1), np.zeros(len(near))
     member = np.zeros(near.shape, np.bool_)

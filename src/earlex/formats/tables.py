@@ -4,17 +4,19 @@ import csv
 import io
 import re
 from collections.abc import Iterable, Sequence
+from types import SimpleNamespace
 
 _FORMULA = re.compile(r"'*[=+\-@\t\r]")
 
 
 def table_text(header: Sequence[str], rows: Iterable[Sequence[str]], delimiter: str = "\t") -> str:
     """A cell that starts as a formula does gets an apostrophe in front."""
-    out = io.StringIO()
-    writer = csv.writer(out, delimiter=delimiter, lineterminator="\n")
+    # The writer quotes only those line breaks that its own line ending has, so it keeps both.
+    lines: list[str] = []
+    writer = csv.writer(SimpleNamespace(write=lines.append), delimiter=delimiter)
     writer.writerow(header)
     writer.writerows(["'" + c if _FORMULA.match(c) else c for c in row] for row in rows)
-    return out.getvalue()
+    return "".join(line.removesuffix("\r\n") + "\n" for line in lines)
 
 
 def table_columns(text: str, delimiter: str = "\t") -> dict[str, list[str]]:

@@ -81,7 +81,7 @@ def grow(
     entry = np.zeros(len(lexicon), np.int64)
     entry[group] = lexicon.tokens.label
     recurs = groups.size > 1
-    state = {"centre": groups.centre[recurs].astype(np.float16), "entry": entry[recurs]}
+    state: State = {"centre": groups.centre[recurs].astype(np.float16), "entry": entry[recurs]}
     return lexicon, state | entry_state(lexicon)
 
 

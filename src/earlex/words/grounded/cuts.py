@@ -31,6 +31,10 @@ def edges_above(frames: Frames, curve: np.ndarray, height: float) -> np.ndarray:
     return np.union1d(rows[curve[rows] > height], frames.offsets)
 
 
+def edges_for(frames: Frames, curve: np.ndarray, words: float) -> np.ndarray:
+    return edges_above(frames, curve, height_for(frames, curve, words))
+
+
 def timed(frames: Frames, curve: np.ndarray, edges: np.ndarray) -> Segments:
     """The words, each cut moved between frames to the top of the parabola through its peak."""
     inner = ~np.isin(edges, frames.offsets)

@@ -26,9 +26,10 @@ from earlex.words.method import Material, Model, Reads
 # The shipped detector expects about a tenth fewer words than real speech has.
 MORE_WORDS = 1.1
 # Each round trains for so many passes over the corpus, within these numbers of steps.
-PASSES, LEAST_STEPS, MOST_STEPS = 4, 30, 300
-# A match found by sound alone has this share of the vote of one found through the translations.
-SOUND_VOTE = 0.25
+PASSES, LEAST_STEPS, MOST_STEPS = 4, 30, 150
+# Matches found by sound alone run on into the next words more often. So they have a smaller vote,
+# and are not looked for where the translations give enough pairs.
+SOUND_VOTE, ENOUGH_PAIRS = 0.25, 15_000
 
 
 @dataclass(frozen=True)
@@ -43,7 +44,7 @@ class Grounded:
     partners: int = 20
     """How many others that share a translation word each utterance is compared with."""
     neighbours: int = 4
-    """How many others that sound like it each word is compared with."""
+    """How many others that sound like it each word is compared with, if translations are few."""
     length: float | None = None
     """The mean length of a word in seconds; by default it is estimated from the speech."""
 
@@ -85,13 +86,16 @@ class Grounded:
         """Matches pairs of places, and learns both the detector and the space from the matches."""
         frames, curve, rng = corpus.frames, state["curve"], runtime.rng("round", number)
         unit = corpus.unit_frames(state["axes"])
-        edges = cuts.edges_above(frames, curve, cuts.height_for(frames, curve, corpus.words))
         # The shipped detector cuts at syllables, so its cuts must not pull the first matches.
         match = partial(find_matches, unit, curve=curve if number else None, runtime=runtime)
         meant = match(pairs.by_meaning(frames, corpus.translations, self.partners, rng))
-        heard = match(
-            pairs.by_sound(frames, unit, edges, corpus.translations, self.neighbours, runtime)
-        )
+        windows = meant.spans[:0]
+        if self.neighbours and len(meant.spans) < ENOUGH_PAIRS:
+            edges = cuts.edges_for(frames, curve, corpus.words)
+            windows = pairs.by_sound(
+                frames, unit, edges, corpus.translations, self.neighbours, runtime
+            )
+        heard = match(windows)
         votes = np.concatenate([meant.votes, SOUND_VOTE * heard.votes])
         target, weight = lesson(len(frames), np.concatenate([meant.spans, heard.spans]), votes)
         tape, detector = Tape.of(frames), Detector.of(part("detector", state))
@@ -128,7 +132,7 @@ def _unit(rows: np.ndarray) -> np.ndarray:
 def _student(
     material: Material, shipped: Detector, frames: Frames, first: np.ndarray, runtime: Runtime
 ) -> Detector:
-    """The shipped detector or, for an encoder that has none, a new one that has learned its curve."""
+    """The shipped detector or, for an encoder that has none, a new one taught its curve."""
     if own_detector(material.encoder):
         return shipped
     with seeded(runtime.rng("student")):
@@ -138,7 +142,7 @@ def _student(
         Tape.of(frames),
         expit(first),
         np.ones(len(first)),
-        MOST_STEPS,
+        2 * MOST_STEPS,
         runtime,
         "Learning to cut",
     )
@@ -148,8 +152,7 @@ def _student(
 def _trust(frames: Frames, first: np.ndarray, learned: np.ndarray, words: float) -> float:
     """The shipped detector's weight in the final curve: more, the more the corpus bears it out."""
     a, b = (
-        np.setdiff1d(cuts.edges_above(frames, c, cuts.height_for(frames, c, words)), frames.offsets)
-        for c in (first, learned)
+        np.setdiff1d(cuts.edges_for(frames, c, words), frames.offsets) for c in (first, learned)
     )
     agreement = np.isin(a, np.concatenate([b - 1, b, b + 1])).sum() / max(len(a), 1)
     return float(np.interp(agreement, [0.58, 0.76], [0.1, 0.65]))

@@ -1,4 +1,4 @@
-"""The detectors that ship in the package, trained on synthetic speech by tools/train_detector.py."""
+"""The detectors in the package, trained on synthetic speech by tools/train_detector.py."""
 
 from pathlib import Path
 

@@ -12,7 +12,7 @@ from earlex.runtime import Runtime
 # Two frames are alike if no more than this share of random pairs of frames are as close.
 RARITY = 0.01
 # How much a match gains by ending where the detector already hears a boundary.
-EDGE_PULL = 0.5
+EDGE_PULL = 0.3
 # The share of matches too weak to vote, and the score above theirs that earns a full vote.
 WEAK, FULL_VOTE = 0.4, 2.0
 SHARD = 2000

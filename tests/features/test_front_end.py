@@ -1,0 +1,152 @@
+"""Pauses, packing and encoders."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+import torch
+from hypothesis import given
+from hypothesis import strategies as st
+
+from earlex import audio
+from earlex.data import MS, SECOND, Corpus, Recording, Segments, Utterance
+from earlex.errors import EarlexError
+from earlex.features import pauses
+from earlex.features.encoder import EncoderOptions
+from earlex.features.extract import extract
+from earlex.features.mfcc import Mfcc
+from earlex.features.packing import frame_counts, pack
+from earlex.features.pretrained import Pretrained
+from earlex.features.silero import Silero
+from earlex.features.speech import given_speech
+from earlex.formats.alignments import read_alignments
+from earlex.formats.inputs import read_inputs
+from earlex.pipeline.demo import CORPUS
+from earlex.runtime import Runtime
+
+
+@pytest.fixture(scope="module")
+def corpus():
+    whole = read_inputs([CORPUS / "corpus.tsv"])
+    return audio.decode_corpus(replace(whole, utterances=whole.utterances[:8]), Runtime())
+
+
+@pytest.fixture(scope="module")
+def speech(corpus):
+    return read_alignments(CORPUS / "gold.wrd").joined().select(corpus.ids)
+
+
+def first_wave(corpus, seconds):
+    return torch.from_numpy(audio.read(corpus.recordings[0], 0, int(seconds * SECOND)))
+
+
+@pytest.mark.filterwarnings("ignore:.*torch.jit")
+def test_batched_silero_equals_the_published_network(corpus):
+    threads = torch.get_num_threads()
+    from silero_vad import load_silero_vad
+
+    torch.set_num_threads(threads)
+    wave, published = first_wave(corpus, 1.6), load_silero_vad()
+    with torch.no_grad():
+        expected = torch.cat([published(step, 16_000)[0] for step in wave.split(512)])
+        torch.testing.assert_close(Silero()(wave[None])[0], expected, atol=1e-3, rtol=0)
+
+
+@pytest.mark.parametrize("piece", [pauses.PIECE, 20])
+def test_detected_speech_starts_and_ends_near_the_true_times(corpus, speech, piece, monkeypatch):
+    monkeypatch.setattr(pauses, "PIECE", piece)
+    found = pauses.stretches(corpus, 0.5, 0.1, Runtime())
+    early = found.start[found.offsets[:-1]] - speech.start[speech.offsets[:-1]]
+    late = found.end[found.offsets[1:] - 1] - speech.end[speech.offsets[1:] - 1]
+    assert np.median(np.abs(early)) < 40 * MS
+    assert np.median(np.abs(late)) < 80 * MS
+
+
+def test_given_speech_is_found_by_recording_and_clipped_to_the_utterance(corpus):
+    path = corpus.recordings[0].path
+    parts = (
+        Utterance("x", path, 0, 100),
+        Utterance("y", path, 100, 200),
+        Utterance("z", path, 200, 300),
+    )
+    lines = [(path.stem, 10, 20, ""), (path.stem, 90, 150, ""), ("z", 250, 900, "")]
+    found = given_speech(replace(corpus, utterances=parts), Segments.from_rows(lines))
+    expected = [("x", 10, 20), ("x", 90, 100), ("y", 100, 150), ("z", 250, 300)]
+    assert [row[:3] for row in found.rows()] == expected
+
+
+@given(st.lists(st.tuples(st.integers(0, 400), st.integers(1, 70_000)), min_size=1, max_size=9))
+def test_packing_keeps_every_frame_once_and_in_order(drawn):
+    ends = np.cumsum(drawn).reshape(-1, 2) * MS
+    speech, hop = Segments.from_rows(("u", start, end, "") for start, end in ends), 20 * MS
+    corpus = Corpus((Utterance("u", "file"),), recordings=(Recording("file", "", "", 0),))
+    windows = pack(corpus, speech, hop, 750)
+    assert all(0 < sum(piece.size for piece in window) <= 750 for window in windows)
+    kept = [p.start + (p.before + k) * hop for w in windows for p in w for k in range(p.kept)]
+    counts = zip(speech.start, frame_counts(speech, hop), strict=True)
+    assert kept == [start + k * hop for start, count in counts for k in range(count)]
+
+
+def test_frames_are_standardised_and_cached(corpus, speech, monkeypatch):
+    frames, _ = extract(corpus, speech, Mfcc(), Runtime())
+    values = frames.values.astype(float)
+    assert values.shape == (frame_counts(speech, 10 * MS).sum(), 39)
+    assert np.abs(values.mean(0)).max() < 0.1
+    assert np.abs(values.std(0) - 1).max() < 0.2
+    monkeypatch.setattr(Mfcc, "__call__", None)
+    np.testing.assert_array_equal(extract(corpus, speech, Mfcc(), Runtime())[0].values, values)
+
+
+def test_a_click_lands_in_the_frame_that_covers_it():
+    wave = torch.zeros(1, 16_000)
+    wave[0, 50 * 160 + 80] = 1
+    assert Mfcc()(wave)[0, :, 0].argmax() == 50
+
+
+def small_model(kind, folder):
+    import transformers as tf
+
+    torch.manual_seed(0)
+    if kind == "whisper":
+        sizes = {"d_model": 24, "encoder_layers": 3, "decoder_layers": 1, "encoder_ffn_dim": 8}
+        model, extractor = (
+            tf.WhisperForConditionalGeneration(tf.WhisperConfig(**sizes)),
+            tf.WhisperFeatureExtractor(),
+        )
+    else:
+        sizes = {
+            "hidden_size": 48,
+            "num_hidden_layers": 3,
+            "intermediate_size": 8,
+            "conv_dim": (8,) * 7,
+        }
+        config = tf.AutoConfig.for_model(kind, do_stable_layer_norm=kind == "wav2vec2", **sizes)
+        model, extractor = tf.AutoModel.from_config(config), tf.Wav2Vec2FeatureExtractor()
+    model.save_pretrained(folder)
+    extractor.save_pretrained(folder)
+    return (model.model.encoder if kind == "whisper" else model).eval(), extractor
+
+
+@pytest.mark.parametrize("kind", ["whisper", "wav2vec2", "hubert", "wavlm"])
+@torch.no_grad()
+def test_a_cut_encoder_gives_the_whole_models_layer(kind, corpus, tmp_path):
+    model, extractor = small_model(kind, tmp_path)
+    encoder = Pretrained(EncoderOptions(str(tmp_path)), Runtime())
+    wave = first_wave(corpus, encoder.window * encoder.hop / SECOND)
+    centred = torch.nn.functional.pad(wave, (-160, 160) if kind == "whisper" else (40, 40))
+    inputs = extractor(centred.numpy(), sampling_rate=16_000, return_tensors="pt")
+    expected = model(**inputs, output_hidden_states=True).hidden_states[2]
+    found = encoder(wave[None]).float().cpu()
+    assert found.shape == (1, encoder.window, expected.shape[2])
+    assert (found - expected).norm() / expected.norm() < 0.05
+
+
+def test_a_wrong_encoder_is_named(tmp_path):
+    with pytest.raises(EarlexError, match=r"no config\.json"):
+        Pretrained(EncoderOptions(str(tmp_path)), Runtime())
+    (tmp_path / "config.json").write_text('{"model_type": "bert"}')
+    with pytest.raises(EarlexError, match="a bert model"):
+        Pretrained(EncoderOptions(str(tmp_path)), Runtime())
+    (tmp_path / "config.json").write_text('{"model_type": "whisper", "encoder_layers": 4}')
+    with pytest.raises(EarlexError, match="layers 1 to 4, not 9"):
+        Pretrained(EncoderOptions(str(tmp_path), layer=9), Runtime())

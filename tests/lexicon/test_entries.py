@@ -1,0 +1,90 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from earlex.algo.grouping import best_glosses
+from earlex.data import MS, Corpus, Segments, Utterance
+from earlex.lexicon.describe import describe, recognise
+from earlex.lexicon.grow import grow, look_up
+from earlex.lexicon.translations import Translations, split_words, surprise
+from earlex.runtime import Runtime
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        ("L'ÉCOLE, e\u0301cole!", ["l", "école", "école"]),
+        ("मछली खाता", ["मछली", "खाता"]),
+        ("他吃鱼 ok", ["他吃", "吃鱼", "ok"]),
+        ("=SUM(1)", ["sum", "1"]),
+    ],
+)
+def test_translations_split_into_words(text, words):
+    assert split_words(text) == words
+
+
+def planted(seed=0, translated=True, sentences=120):
+    """Sentences of four of thirty words; tokens are labelled with the truth."""
+    rng = np.random.default_rng(seed)
+    word = np.array([rng.choice(30, 4, replace=False) for _ in range(sentences)])
+    texts = (" ".join(f"g{w}" for w in sorted(row)) * translated for row in word)
+    corpus = Corpus(tuple(Utterance(str(i), translation=text) for i, text in enumerate(texts)))
+    start = np.tile(np.arange(4), sentences) * 400 * MS
+    owner = np.repeat(np.arange(sentences), 4)
+    tokens = Segments.of(corpus.ids, owner, start, start + 400 * MS, word.ravel())
+    points = np.random.default_rng(9).normal(size=(30, 64))[tokens.label]
+    points += 0.3 * rng.normal(size=points.shape)
+    return corpus, tokens, (points / np.linalg.norm(points, axis=1, keepdims=True)).astype("f4")
+
+
+@given(st.integers(0, 99))
+def test_best_glosses_equal_a_search_of_every_word_and_reach(seed):
+    corpus, tokens, _ = planted(seed, sentences=8)
+    translations = Translations.of(corpus)
+    has, chance, sentence = translations.has, translations.chance(tokens.owner), tokens.owner
+    near = np.random.default_rng(seed).integers(len(tokens), size=(len(tokens), 6))
+    _, nats, _ = best_glosses(near, sentence, has.indptr, has.indices, chance)
+    for own, others, found in zip(sentence, sentence[near], nats, strict=True):
+        fresh = [s for s in dict.fromkeys(others) if s != own]
+        hits = np.cumsum(has.toarray()[fresh], axis=0, dtype=float) * has.toarray()[own]
+        expected = surprise(hits, np.arange(1, len(fresh) + 1)[:, None], chance).max(initial=0)
+        assert found == pytest.approx(expected, abs=1e-4)
+
+
+@pytest.mark.parametrize("translated", [True, False])
+def test_planted_words_become_entries_and_are_known_again(translated):
+    corpus, tokens, points = planted(translated=translated)
+    lexicon, state = grow(tokens, points, Translations.of(corpus), Runtime())
+    truth = [set(tokens.label[lexicon.examples(entry)]) for entry in range(len(lexicon))]
+    assert all(len(words) == 1 for words in truth)
+    word = np.array([min(words) for words in truth])
+    assert len(set(word[:30])) == 30
+    assert lexicon.count[:30].sum() > 0.9 * len(tokens)
+    assert lexicon.gloss[:30] == tuple(f"g{w}" * translated for w in word[:30])
+
+    _, new, points = planted(seed=1, sentences=5)
+    points[0] = np.eye(64)[0]
+    found = look_up(state, new, points, Runtime())
+    assert found.tokens.label[0] == len(lexicon)
+    assert word[found.tokens.label[1:]].tolist() == new.label[1:].tolist()
+
+
+def test_groups_are_glossed_and_keep_their_entries():
+    corpus, tokens, _ = planted()
+    lexicon, state = describe(corpus, tokens, np.ones(len(tokens)))
+    assert lexicon.token_gloss == tuple(f"g{word}" for word in tokens.label)
+    again = recognise(
+        state, replace(tokens, label=np.append(tokens.label[:-1], 77)), np.ones(len(tokens))
+    )
+    assert again.tokens.label.tolist() == [*lexicon.tokens.label[:-1], 30]
+
+
+def test_one_sentence_recorded_many_times_gives_no_gloss():
+    corpus, tokens, _ = planted()
+    same = [replace(u, translation="the red fish") for u in corpus.utterances[:9]]
+    corpus = Corpus((*same, *corpus.utterances[9:]))
+    tokens = replace(tokens, label=np.where(tokens.owner < 9, 30, tokens.label))
+    assert describe(corpus, tokens, np.ones(len(tokens)))[0].token_gloss[0] == ""
