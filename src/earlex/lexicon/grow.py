@@ -4,7 +4,6 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy import sparse
-from scipy.special import expit
 
 from earlex.algo.grouping import best_glosses, claim_groups
 from earlex.data import SECOND, Lexicon, Segments
@@ -18,7 +17,10 @@ NEIGHBOURS, CLOSEST, RIVALS = 30, 4, 12
 # Cosines: of a token that shares a gloss, of one that only sounds alike, and of two entries that
 # are merged, with the same gloss and without.
 WITH_GLOSS, BY_SOUND, MERGE_GLOSSED, MERGE = 0.45, 0.72, 0.8, 0.93
-SEED_SURPRISE = 4.5
+# In nats: the surprise of a gloss that starts an entry, and that of a telling one for each token.
+SEED_SURPRISE, TELLING = 4.0, 6.0
+# In seconds. Entries much shorter than this are mostly parts of words.
+SYLLABLE = 0.22
 
 
 @dataclass(frozen=True, eq=False)
@@ -124,16 +126,12 @@ def _merged(groups: _Groups, runtime: Runtime) -> np.ndarray:
 
 
 def _confidence(groups: _Groups, tokens: Segments, runtime: Runtime) -> np.ndarray:
-    """The chance that an entry is one whole word, and one that no better entry has.
-
-    It rises with the gloss's surprise for each token, with cohesion and with length, and falls
-    where a stronger entry sounds alike.
-    """
+    """The chance that an entry is one word, that it is whole, and that no better entry has it."""
+    one = 1 - (1 - groups.cohesion.clip(0, 1)) * np.exp(-groups.surprise / groups.size / TELLING)
     seconds = np.bincount(groups.of_token, tokens.duration) / groups.size / SECOND
+    whole = 1 - np.exp(-((seconds / SYLLABLE) ** 2))
     strength = np.sqrt(groups.surprise + 2 * np.log(groups.size)) * groups.cohesion
     own, _, cosine, same_gloss = groups.rivals(strength, runtime)
-    twin = np.zeros(len(groups.size))
-    twin[own] = (cosine + 0.3 * same_gloss).max(1)
-    odds = 0.4 * groups.surprise / groups.size + 4 * groups.cohesion - 2.7 * twin
-    odds += 2 * np.log(seconds.clip(0.01, 0.6)) - 0.7 - 2 * (groups.size < 3)
-    return expit(odds)
+    new = np.ones(len(groups.size))
+    new[own] = 1 - 0.8 * (cosine + 0.3 * same_gloss).max(1).clip(0, 1) ** 3
+    return one * whole * new * np.interp(groups.size, [1, 2, 3], [0.1, 0.4, 1])
