@@ -14,6 +14,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
 import numpy as np
+from filelock import FileLock
 from rich.console import Console
 from rich.progress import track
 
@@ -67,7 +68,8 @@ class Runtime:
 
     def map(self, work: Callable[[T], R], items: Sequence[T], title: str = "") -> Iterable[R]:
         """`work` on each item, in order, on all cores. It gains only if it releases the GIL."""
-        threads = int(os.environ.get("OMP_NUM_THREADS") or os.cpu_count() or 1)
+        wanted = os.environ.get("OMP_NUM_THREADS", "").split(",")[0]
+        threads = (wanted.isdigit() and int(wanted)) or os.cpu_count() or 1
 
         def results() -> Iterator[R]:
             with ThreadPoolExecutor(threads) as pool:
@@ -90,11 +92,14 @@ class Runtime:
 
     @contextmanager
     def step(self, name: str, key: str) -> Iterator["Runtime"]:
-        """A timed step whose unfinished work survives a kill, and is dropped once it ends."""
+        """A timed step whose unfinished work survives a kill, and is dropped once it ends.
+
+        A second run that needs the same step waits for the first.
+        """
         scratch = cache_path("unfinished", digest(name, key))
-        with self.timed(name):
+        with self.timed(name), FileLock(scratch.with_suffix(".lock")):
             yield replace(self, scratch=scratch)
-        shutil.rmtree(scratch, ignore_errors=True)
+            shutil.rmtree(scratch, ignore_errors=True)
 
     def cached_step(self, name: str, key: str, compute: Callable[["Runtime"], State]) -> State:
         """A step whose result stays in the cache. `key` must cover all that it depends on."""

@@ -2,10 +2,12 @@
 
 import hashlib
 import os
+import time
 import uuid
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import fields, is_dataclass
+from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -15,6 +17,7 @@ from safetensors.numpy import load, save
 from earlex import __version__
 
 State = dict[str, np.ndarray]
+ABANDONED_SECONDS = 24 * 3600
 
 
 def digest(*parts: object) -> str:
@@ -69,7 +72,18 @@ def read_state(path: Path) -> State:
 
 def cache_path(*names: str) -> Path:
     root = os.environ.get("EARLEX_CACHE") or user_cache_path("earlex", appauthor=False)
-    return Path(root).joinpath(*names)
+    return _opened(Path(root)).joinpath(*names)
+
+
+@cache
+def _opened(root: Path) -> Path:
+    """The cache holds recordings, so only its owner may read it. Killed runs leave parts in it."""
+    root.mkdir(mode=0o700, parents=True, exist_ok=True)
+    for partial in root.glob("*/.*.partial"):
+        with suppress(OSError):
+            if time.time() - partial.stat().st_mtime > ABANDONED_SECONDS:
+                partial.unlink()
+    return root
 
 
 def cached(path: Path, compute: Callable[[], State]) -> State:

@@ -222,3 +222,17 @@ def test_the_score_command_prints_what_python_returns(tmp_path):
 def test_help_imports_nothing_heavy():
     code = "import sys, earlex.cli; print({'numpy', 'torch', 'numba', 'av'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
+
+
+def test_a_translation_of_a_whole_story_is_named_and_its_speech_kept(tmp_path):
+    (tmp_path / "t.tsv").write_text(f"audio\ttranslation\n{ONE}\t{'word ' * 1000}\n")
+    run = even(tmp_path / "t.tsv", tmp_path / "run")
+    assert len(run.lexicon.tokens) > 0
+    assert "split it into sentences" in run.corpus.problems[0]
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows has no such modes")
+def test_a_new_cache_is_private(tmp_path, monkeypatch):
+    monkeypatch.setenv("EARLEX_CACHE", str(tmp_path / "cache"))
+    even(ONE, tmp_path / "run")
+    assert (tmp_path / "cache").stat().st_mode & 0o077 == 0

@@ -68,6 +68,8 @@ class Pretrained:
             version = [self.name, folder.name]  # the hub names a folder after its commit
         self.key = digest(version, self.layer, str(runtime.fast_dtype))
         self.revision = None if Path(self.name).is_dir() else folder.name
+        if not any(path.suffix in (".safetensors", ".bin") for path in folder.iterdir()):
+            _ = self._parts  # downloads now, before another progress bar would hide its own
 
     def _config_path(self) -> Path:
         """A model that is already on this machine is used without asking the network."""
@@ -92,10 +94,15 @@ class Pretrained:
         )
 
     def _load(self, loader: Callable[..., Any], **settings: object) -> Any:
+        from transformers import logging
+
         settings["revision"] = self.revision
+        logging.disable_progress_bar()
         try:
             return loader(self.name, local_files_only=True, **settings)
         except OSError:
+            if not self.runtime.quiet:
+                logging.enable_progress_bar()
             try:
                 return loader(self.name, **settings)
             except (OSError, ValueError) as error:

@@ -12,6 +12,8 @@ from scipy.special import xlogy
 
 from earlex.data import Corpus, offsets_of
 
+# A translation of a whole story cannot say where a word is, and costs the square of its length.
+MOST_CHARACTERS = 3000
 # Scripts that leave no spaces between words give every pair of neighbouring letters.
 _UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]"
 _RUN = regex.compile(rf"({_UNSPACED}+)|([[\p{{L}}\p{{M}}\p{{N}}]--{_UNSPACED}]+)", regex.V1)
@@ -24,6 +26,10 @@ def split_words(text: str) -> list[str]:
         letters = regex.findall(r"\X", unspaced) if unspaced else [word]
         words += ["".join(letters[i : i + 2]) for i in range(max(len(letters) - 1, 1))]
     return words
+
+
+def too_long(translation: str) -> bool:
+    return len(translation) > MOST_CHARACTERS
 
 
 def surprise(hits: np.ndarray, trials: np.ndarray, chance: np.ndarray) -> np.ndarray:
@@ -46,8 +52,10 @@ class Translations:
     def of(cls, corpus: Corpus) -> Self:
         numbers: dict[str, int] = {}
         rows = [
-            sorted({numbers.setdefault(word, len(numbers)) for word in split_words(u.translation)})
-            for u in corpus.utterances
+            sorted({numbers.setdefault(word, len(numbers)) for word in split_words(text)})
+            for text in (
+                "" if too_long(u.translation) else u.translation for u in corpus.utterances
+            )
         ]
         columns = np.array([word for row in rows for word in row], np.int64)
         layout = np.ones(len(columns), np.float32), columns, offsets_of([len(r) for r in rows])

@@ -9,12 +9,14 @@ import numpy as np
 
 from earlex.audio import audio_digest, decode_corpus
 from earlex.data import Corpus, Frames, Segments
+from earlex.data.wording import some
 from earlex.errors import EarlexError
 from earlex.features.choose import choose_encoder
 from earlex.features.encoder import Encoder, EncoderOptions
 from earlex.features.speech import detect_speech, given_speech
 from earlex.formats.alignments import read_alignments
 from earlex.formats.inputs import read_inputs
+from earlex.lexicon.translations import MOST_CHARACTERS, too_long
 from earlex.pipeline.settings import Settings
 from earlex.pipeline.units import with_units
 from earlex.runtime import Runtime
@@ -41,6 +43,12 @@ def prepare(
 ) -> Prepared:
     """`fitted` is the `state` of an earlier corpus, for material that its model is to read."""
     corpus, speech, units = _heard(inputs, speech_file, units_file, settings, runtime)
+    if long := [u.id for u in corpus.utterances if too_long(u.translation)]:
+        problem = (
+            f"No glosses come from {some(long)}: a translation of over {MOST_CHARACTERS:,}"
+            " characters cannot say where its words are; split it into sentences"
+        )
+        corpus = replace(corpus, problems=(*corpus.problems, problem))
     state = dict(fitted or {})
 
     @cache
