@@ -30,8 +30,8 @@ Rows = Iterator[tuple[object, ...]]
 SPANS, ENTRIES, PASSES = 120_000, 3474, 5
 UNITS = 50
 
-# The paper's model has neither the onset layer nor a preference among landmarks.
-PLAIN = {"onsets": 0, "strength": 0}
+# The paper's model has no onset layer, no preference among landmarks and no price for a word.
+PLAIN = {"onsets": 0, "strength": 0, "price": 0}
 DOWNSAMPLE, FROZEN = {"embedding": "downsample"}, {"update_encoder": "false"}
 SAMPLING = {"sampling": "true"}
 TABLE_2 = [
@@ -51,6 +51,7 @@ ABLATIONS = {
     "network": [
         ("nn-eskmeans", None, {}),
         ("nn-eskmeans", None, {"onsets": 0}),
+        ("nn-eskmeans", None, {"strength": 0}),
         ("nn-eskmeans", None, PLAIN),
         ("nn-eskmeans", None, {"reconstruction": 0}),
         ("nn-eskmeans", None, FROZEN),

@@ -26,7 +26,7 @@ class WordLimits:
     blocks: int | None = None
     """The most blocks in a word; a block reaches from one landmark to the next. By default 4, or
     more where the landmarks are `phones` or `frames`."""
-    price: float = 2.0
+    price: float = 1.0
     """The cost of each word; more gives fewer, longer words."""
 
     def __post_init__(self) -> None:

@@ -48,12 +48,13 @@ class NnEsKMeans(SegmenterOptions, Segmental):
             "rate": 1e-4,
             "path_temperature": 2,
             "entry_temperature": 0.1,
-            **dict.fromkeys(("price", "noise", "reconstruction", "onsets", "strength"), 0),
+            **dict.fromkeys(("price", "noise", "reconstruction", "onsets"), 0),
         }
     }
 
-    strength: float = 5.0
-    """How much cheaper a cut is at a landmark that is one standard deviation higher."""
+    strength: float | None = None
+    """How much cheaper a cut is at a landmark that is one standard deviation higher. By default 5
+    for `peaks` and `prominence`, and 0 for the kinds whose height says nothing about words."""
     pretraining: int = 500
     """Steps of training as an autoencoder, on random spans."""
     steps: int = 160
@@ -86,7 +87,7 @@ class NnEsKMeans(SegmenterOptions, Segmental):
         speech = self.heard(material, {})
         height = np.delete(speech.blocks.height, speech.blocks.offsets[:-1])
         scale = np.array([height.mean(), height.std() + 1e-6] if len(height) else [0.0, 1.0])
-        feed = _Feed(speech, self, scale, runtime)
+        feed = self._feed(material, speech, scale, runtime)
         spans = Spans.of(speech.blocks.offsets, speech.blocks.seconds, self)
         start = spans.random(runtime.rng("segmentation"))
         entries = self.entries_for(len(start))
@@ -103,6 +104,15 @@ class NnEsKMeans(SegmenterOptions, Segmental):
         lexicon, described = feed.found(network).described(material)
         state = {**prefixed("network", weights(network)), **prefixed("front", speech.state)}
         return Model(self, {**state, "height": scale, **described}), lexicon
+
+    def _feed(
+        self, material: Material, speech: Speech, scale: np.ndarray, runtime: Runtime
+    ) -> "_Feed":
+        strength = self.strength
+        if strength is None:
+            strength = 5 if self.kind_for(material) in ("peaks", "prominence") else 0
+        reward = strength * ((speech.blocks.height - scale[0]) / scale[1]).clip(-5, 5)
+        return _Feed(speech, self, reward, runtime)
 
     def _pretrain(
         self, network: WordSegmenter, feed: "_Feed", spans: Spans, runtime: Runtime
@@ -131,7 +141,8 @@ class NnEsKMeans(SegmenterOptions, Segmental):
         train(network, loss, Schedule(self.steps, self.rate), runtime, "Learning the words")
 
     def apply(self, state: State, material: Material, runtime: Runtime) -> Lexicon:
-        feed = _Feed(self.heard(material, part("front", state)), self, state["height"], runtime)
+        speech = self.heard(material, part("front", state))
+        feed = self._feed(material, speech, state["height"], runtime)
         return feed.found(self.network(state, runtime)).recognised(state)
 
 
@@ -139,10 +150,9 @@ class _Feed:
     """Makes the network's inputs as they are needed."""
 
     def __init__(
-        self, speech: Speech, method: NnEsKMeans, scale: np.ndarray, runtime: Runtime
+        self, speech: Speech, method: NnEsKMeans, reward: np.ndarray, runtime: Runtime
     ) -> None:
-        self.speech, self.parts, self.runtime = speech, method.parts, runtime
-        self.reward = method.strength * ((speech.blocks.height - scale[0]) / scale[1]).clip(-5, 5)
+        self.speech, self.parts, self.reward, self.runtime = speech, method.parts, reward, runtime
         self.batches = math.ceil(speech.blocks.seconds.sum() / method.batch)
 
     def pieces(self) -> np.ndarray:

@@ -54,11 +54,14 @@ class Segmental(WordLimits):
     def entries_for(self, words: int) -> int:
         return min(self.entries or min(round(3 * math.sqrt(words)), words // 2 + 1), words)
 
+    def kind_for(self, material: Material) -> Kind:
+        pretrained = material.encoder.name not in ("mfcc", "cpc")
+        return self.landmarks or ("peaks" if pretrained else "syllables")
+
     def heard(self, material: Material, fitted: State) -> Speech:
         """The speech in blocks. What `fitted` lacks is learned from this material."""
         frames, state = material.frames(), dict(fitted)
-        pretrained = material.encoder.name not in ("mfcc", "cpc")
-        kind = self.landmarks or ("peaks" if pretrained else "syllables")
+        kind = self.kind_for(material)
         if "axes" not in state:
             state["axes"] = _axes(frames, self.width, material.encoder.name)
         values = project(frames, state["axes"])
