@@ -10,7 +10,7 @@ from numba import njit
 def _has(offsets: np.ndarray, words: np.ndarray, utterance: int, word: int) -> bool:
     own = words[offsets[utterance] : offsets[utterance + 1]]
     at = np.searchsorted(own, word)
-    return at < len(own) and own[at] == word
+    return bool(at < len(own) and own[at] == word)
 
 
 @njit(cache=True, nogil=True)

@@ -18,7 +18,7 @@ Encoder = Annotated[
     str | None, Option(metavar="NAME", help="A Hugging Face name, a folder, mfcc or cpc.")
 ]
 Units = Annotated[
-    Path | None, Option(metavar="FILE", help="Units as `id start end label` lines, or plain text.")
+    str | None, Option(metavar="FILE", help="`id start end label` lines, plain text, or kmeans.")
 ]
 Speech = Annotated[
     Path | None, Option(metavar="FILE", help="`id start end` lines in place of the pause detector.")

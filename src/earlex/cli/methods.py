@@ -5,7 +5,7 @@ from typing import Annotated
 from typer import Argument
 
 from earlex.cli.common import console, print_table
-from earlex.pipeline.methods import METHODS, method_class
+from earlex.pipeline.methods import METHODS, UNITS, method_class
 
 
 def methods(name: Annotated[str | None, Argument(help="A method.")] = None) -> None:
@@ -15,10 +15,11 @@ def methods(name: Annotated[str | None, Argument(help="A method.")] = None) -> N
         print_table(("method", "what it does"), ((a, " ".join(b.split())) for a, b in rows))
         return
     from earlex.pipeline.options import listed, text_of
-    from earlex.pipeline.settings import Steps
+    from earlex.pipeline.settings import Settings
 
     method = method_class(name)()
-    settings = (*listed(method), *listed(Steps()))
+    steps = Settings.of(name, {}, next(iter(UNITS)) if method.reads == "units" else None).steps
+    settings = (*listed(method), *listed(steps))
     print_table(("--set", "default", "meaning"), ((k, text_of(v), h) for k, v, h in settings))
     for preset, values in getattr(method, "PRESETS", {}).items():
         changes = " ".join(f"{key}={text_of(value)}" for key, value in values.items())

@@ -14,7 +14,7 @@ from earlex.data import SECOND, Lexicon, Segments
 from earlex.errors import EarlexError
 from earlex.formats import run_tables
 from earlex.formats.run_folder import MODEL, PathLike, Run, claim, open_run, write_run
-from earlex.pipeline.methods import DEFAULT
+from earlex.pipeline.methods import DEFAULT, UNITS
 from earlex.pipeline.prepare import prepare
 from earlex.pipeline.settings import Settings
 from earlex.pipeline.units import unit_files
@@ -44,8 +44,11 @@ def discover(
     if not 0 <= seed < 2**32:
         raise EarlexError(f"the seed must be from 0 to {2**32 - 1}, not {seed}")
     named = {"encoder.name": os.fspath(encoder)} if encoder else {}
-    chosen, runtime = Settings.of(method, {**named, **(settings or {})}), Runtime(seed, quiet)
-    extra = _optional(speech), _optional(units)
+    kind = str(units) if units in UNITS else None
+    if units and not kind and not Path(units).exists():
+        raise EarlexError(f"--units takes a file or {', '.join(UNITS)}; there is no {units}")
+    chosen, runtime = Settings.of(method, {**named, **(settings or {})}, kind), Runtime(seed, quiet)
+    extra = _optional(speech), None if kind else _optional(units)
     with claim(Path(out)):
         prepared = prepare(_paths(inputs), *extra, chosen, runtime)
 
@@ -81,11 +84,11 @@ def apply(
     if fixed := [key for key in settings or {} if not key.startswith(("input.", "speech."))]:
         raise EarlexError(f"the setting {fixed[0]} was fixed when the run was made")
     kept = {k: v for k, v in run.record["settings"].items() if not k.startswith("input.")}
-    chosen = Settings.of(run.record["method"], {**kept, **(settings or {})})
-    model, runtime = (
-        Model(chosen.method, part("model", run.state)),
-        Runtime(run.record["seed"], quiet),
-    )
+    if units and run.record["units"]:
+        raise EarlexError(f"{run.folder} discovers its own units, so it takes no --units")
+    chosen = Settings.of(run.record["method"], {**kept, **(settings or {})}, run.record["units"])
+    model = Model(chosen.method, part("model", run.state))
+    runtime = Runtime(run.record["seed"], quiet)
     extra = _optional(speech), _optional(units)
     with claim(Path(out)):
         prepared = prepare(_paths(inputs), *extra, chosen, runtime, part("front", run.state))
@@ -147,6 +150,7 @@ def _write(
     hashes = {str(p.resolve()): file_digest(p) for p in (*corpus.sources, *extra) if p}
     record = {
         "method": settings.name,
+        "units": settings.units,
         "seed": runtime.seed,
         "settings": settings.values(),
         "versions": {name: version(name) for name in LIBRARIES},

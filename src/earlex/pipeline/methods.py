@@ -1,4 +1,4 @@
-"""The methods by name. They are imported only when used, since most need torch."""
+"""The methods and the kinds of unit by name. They are imported when used, since most need torch."""
 
 from pkgutil import resolve_name
 
@@ -16,6 +16,7 @@ METHODS = {
     "attention-cnn": "earlex.words.attention.methods:AttentionCnn",
     "attention-speech": "earlex.words.attention.speech:AttentionSpeech",
 }
+UNITS = {"kmeans": "earlex.units.kmeans:KMeansUnits"}
 
 
 def method_class(name: str) -> type:

@@ -17,7 +17,7 @@ from earlex.features.speech import detect_speech, given_speech
 from earlex.formats.alignments import read_alignments
 from earlex.formats.inputs import read_inputs
 from earlex.lexicon.translations import MOST_CHARACTERS, too_long
-from earlex.pipeline.settings import Settings
+from earlex.pipeline.settings import Settings, UnitSteps
 from earlex.pipeline.units import with_units
 from earlex.runtime import Runtime
 from earlex.store import State, digest, part, prefixed
@@ -30,7 +30,7 @@ class Prepared:
     key: str
     """Covers all that a method can read."""
     state: State
-    """What the encoders have learned of the corpus; it fills as the method asks for frames."""
+    """What encoders and units have learned of the corpus; it fills as frames are asked for."""
 
 
 def prepare(
@@ -68,6 +68,11 @@ def prepare(
 
     options = settings.steps.encoder
     own, mfcc = partial(frames, options), partial(frames, EncoderOptions("mfcc"))
+    if isinstance(settings.steps, UnitSteps):
+        with runtime.timed("units"):
+            learned = part("units", state) or settings.steps.units.fit(own(), runtime)
+            state.update(prefixed("units", learned))
+            units = settings.steps.units.apply(learned, own())
     material = Material(corpus, speech, options, own, mfcc, units)
     text = [(u.speaker, u.translation, u.transcription) for u in corpus.utterances]
     reads_frames = settings.method.reads == "frames"
@@ -88,9 +93,11 @@ def _heard(
 ) -> tuple[Corpus, Segments, Segments | None]:
     """The usable utterances, their stretches of speech, and their units if there are any."""
     reads = settings.method.reads
-    if reads == "units" and not units_file:
-        raise EarlexError(f"the method {settings.name} reads units: give them with --units")
-    if units_file and reads == "frames":
+    if reads == "units" and not (units_file or settings.units):
+        raise EarlexError(
+            f"the method {settings.name} reads units: add --units FILE or --units kmeans"
+        )
+    if (units_file or settings.units) and reads == "frames":
         raise EarlexError(f"the method {settings.name} reads audio, so it takes no --units")
     if units_file and speech_file:
         raise EarlexError("a file of units has its own pauses, so it takes no --speech")

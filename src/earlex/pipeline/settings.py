@@ -2,13 +2,15 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from pkgutil import resolve_name
 from typing import Any, Self
 
 from earlex.features.encoder import EncoderOptions
 from earlex.features.speech import SpeechOptions
 from earlex.formats.inputs import InputOptions
-from earlex.pipeline.methods import method_class
+from earlex.pipeline.methods import UNITS, method_class
 from earlex.pipeline.options import configured, listed
+from earlex.units import Units
 from earlex.words.method import Method
 
 
@@ -22,18 +24,26 @@ class Steps:
 
 
 @dataclass(frozen=True)
+class UnitSteps(Steps):
+    units: Units = field(kw_only=True)
+
+
+@dataclass(frozen=True)
 class Settings:
     name: str
     method: Method
     steps: Steps
+    units: str | None
+    """The kind of unit to discover, if any."""
 
     @classmethod
-    def of(cls, name: str, values: Mapping[str, Any]) -> Self:
-        """Keys that start with `input.`, `speech.` or `encoder.` go to that step."""
-        prefixes = tuple(f"{step}." for step in vars(Steps()))
+    def of(cls, name: str, values: Mapping[str, Any], units: str | None = None) -> Self:
+        """Keys that start with `input.`, `speech.`, `encoder.` or `units.` go to that step."""
+        steps = UnitSteps(units=resolve_name(UNITS[units])()) if units else Steps()
+        prefixes = tuple(f"{step}." for step in vars(steps))
         early = {key: value for key, value in values.items() if key.startswith(prefixes)}
         own = {key: value for key, value in values.items() if key not in early}
-        return cls(name, configured(method_class(name)(), own), configured(Steps(), early))
+        return cls(name, configured(method_class(name)(), own), configured(steps, early), units)
 
     def values(self) -> dict[str, Any]:
         return {key: value for key, value, _ in (*listed(self.method), *listed(self.steps))}

@@ -1,0 +1,60 @@
+"""Duration-penalised k-means units (Kamper and van Niekerk, 2021)."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+import torch
+from torch.nn.functional import normalize
+
+from earlex.algo.unit_loop import best_units
+from earlex.data import Frames, Segments, ticks
+from earlex.errors import at_least
+from earlex.features.project import principal_axes, project
+from earlex.nn.codebook import kmeans
+from earlex.runtime import Runtime
+from earlex.store import State
+
+SAMPLE_ROWS, MOST_PRICE = 50_000, 8.0
+
+
+@dataclass(frozen=True)
+class KMeansUnits:
+    """Clusters the frames, and charges for each change of cluster."""
+
+    count: int = 50
+    """The number of units."""
+    width: int = 64
+    """The principal axes of the frames that are kept."""
+    length: float = 0.08
+    """The mean length of a unit in seconds; the price of a change is set to give it."""
+
+    def __post_init__(self) -> None:
+        at_least(self, count=1, width=1, length=0.01)
+
+    def fit(self, frames: Frames, runtime: Runtime) -> State:
+        axes, rng = principal_axes(frames, self.width), runtime.rng("units")
+        values = _directions(frames, axes)
+        sample = torch.from_numpy(values[rng.permutation(len(values))[:SAMPLE_ROWS]])
+        centres = normalize(kmeans(sample, self.count, rng, 20)).numpy()
+        offsets = frames.offsets[: np.searchsorted(frames.offsets, SAMPLE_ROWS) + 1]
+        wanted, low, high = offsets[-1] * frames.hop / ticks(self.length), 0.0, MOST_PRICE
+        for _ in range(10):
+            price = (low + high) / 2
+            found = len(_edges(best_units(values, offsets, centres, price), offsets)) - 1
+            low, high = (price, high) if found > wanted else (low, price)
+        return {"axes": axes, "centres": centres, "price": np.array(high)}
+
+    def apply(self, state: State, frames: Frames) -> Segments:
+        values, centres = _directions(frames, state["axes"]), state["centres"]
+        units = best_units(values, frames.offsets, centres, float(state["price"]))
+        edges = _edges(units, frames.offsets)
+        found = frames.segments(edges[:-1], edges[1:], units[edges[:-1]])
+        return replace(found, names=tuple(f"u{k + 1}" for k in range(len(centres))))
+
+
+def _directions(frames: Frames, axes: np.ndarray) -> np.ndarray:
+    return normalize(torch.from_numpy(project(frames, axes))).numpy()
+
+
+def _edges(units: np.ndarray, offsets: np.ndarray) -> np.ndarray:
+    return np.union1d(np.flatnonzero(np.diff(units)) + 1, offsets)
