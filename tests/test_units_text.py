@@ -57,6 +57,12 @@ def test_a_letter_keeps_its_marks_and_spaces_may_part_units(read):
     assert "spaces part the units" in corpus.notes[0]
 
 
+@pytest.mark.parametrize("units", ["3 17 5 22 9 9 40", "phn3 phn17 phn5", "ng a mb o"])
+def test_spaced_units_of_several_letters_with_or_without_an_id(read, units):
+    assert letters(read(units)[1]) == [("1", unit) for unit in units.split()]
+    assert letters(read("u7 " + units)[1]) == [("u7", unit) for unit in units.split()]
+
+
 def test_unmatched_lines_stay_and_unmatched_rows_are_named(read):
     corpus, _ = read("u1\tab\nu3\tcd\n", "u1", "u2")
     assert [(u.id, u.translation) for u in corpus.utterances] == [("u1", "of u1"), ("u3", "")]

@@ -5,6 +5,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 from pathlib import Path
+from string import digits
 
 import numpy as np
 import regex
@@ -45,6 +46,8 @@ class TextUnits(Segments):
 def is_plain(path: Path, lines: Sequence[str]) -> bool:
     """False for an alignment file, sound or broken: one with times, or with a row for each unit."""
     rows = [_FIELDS.split(line.strip().lower()) for line in lines[:10_000] if not is_blank(line)]
+    if sum(len(row) > 6 and all(map(str.isdigit, row[1:])) for row in rows) > len(rows) / 2:
+        return True  # strings of numbered units
     timed = sum(any(map(_NUMBER.fullmatch, row[1:])) or {"start", "end"} <= {*row} for row in rows)
     alike = sum(a[0] == b[0] and a != b and 1 < len(a) == len(b) for a, b in pairwise(rows))
     if timed >= len(rows) / 5 or alike >= len(rows) / 2:
@@ -72,7 +75,7 @@ def split_ids(path: Path, lines: Sequence[str], known: Collection[str]) -> list[
     else:
         found = {n: match for n, line in full.items() if (match := _FIRST.match(line))}
         heads, ids = ({n: match[group] for n, match in found.items()} for group in (0, 1))
-        numbered = {id_ for id_ in ids.values() if id_[-1].isdigit() or id_.lower() == "id"}
+        numbered = {id_ for n, id_ in ids.items() if _is_id(id_, full[n][len(heads[n]) :])}
         if len(numbered) < len(full) and sum(i in known for i in ids.values()) <= len(full) / 2:
             return [Line("", "", line) for line in lines]
     top = next((n for n in [*full][:5] if ids.get(n, "").lower() == "id"), 0)
@@ -92,14 +95,20 @@ def split_ids(path: Path, lines: Sequence[str], known: Collection[str]) -> list[
     return result
 
 
+def _is_id(first: str, rest: str) -> bool:
+    """Whether a line's first piece is numbered, and in another way than the next: `u1 p7 p2`."""
+    stem, *after = (piece.rstrip(digits) for piece in (first, *rest.split()[:1]))
+    return first.lower() == "id" or (stem != first and [stem] != after)
+
+
 def has_spaced_units(lines: Sequence[Line]) -> bool:
-    """Whether spaces part units, not words: the pieces are nearly all one letter, or few kinds."""
+    """Whether spaces part units, not words: the pieces are of few kinds, or mostly letters."""
     pieces = [piece for line in lines for piece in line.text.split()]
     if len(pieces) < 3 * sum(bool(line.text.strip()) for line in lines):
         return False
-    kinds = {piece: bool(regex.fullmatch(r"\X", piece)) for piece in set(pieces)}
+    kinds = {piece: bool(regex.fullmatch(r"\X|\p{L}{0,3}\d+", piece)) for piece in set(pieces)}
     few = len(kinds) <= min(300, len(pieces) / 20)
-    return few or sum(kinds[piece] for piece in pieces) >= 0.7 * len(pieces)
+    return few or sum(kinds[piece] for piece in pieces) >= len(pieces) / 2
 
 
 def text_units(lines: Sequence[Line], spaced: bool) -> TextUnits:
