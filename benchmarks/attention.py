@@ -35,6 +35,9 @@ ROWS = {
         f"{kind}-published": Row(f"attention-{kind}", settings="preset=published")
         for kind in ("rnn", "cnn", "transformer")
     },
+    "rnn-guided": Row(
+        "attention-rnn", "", "preset=published smooth=0 guide.cuts=1 guide.aligner=1"
+    ),
     **{
         f"{corpus}-{name}": Row(method, "" if name == "even" else "above even", corpus=corpus)
         for corpus in ("finnish", "romanian")
