@@ -14,7 +14,7 @@ from earlex.data import Corpus, Utterance
 from earlex.errors import EarlexError
 from earlex.formats import unsegmented
 from earlex.pipeline.attention import attention
-from earlex.pipeline.units import unit_files, with_units
+from earlex.pipeline.units import text_files, with_units
 
 
 @pytest.fixture
@@ -106,8 +106,8 @@ def test_a_broken_alignment_file_is_never_plain_text(read, text):
 
 
 def test_spaces_go_after_closing_marks_and_before_opening_ones(read):
-    corpus, units = read("u1\tAb,c «d»(e)\n\nu2\t...\n")
-    assert unit_files(corpus, units, units)["segmented.txt"] == "u1\tA b, c «d» (e)\n\nu2\t...\n"
+    _, units = read("u1\tAb,c «d»(e)\n\nu2\t...\n")
+    assert text_files(units, units)["segmented.txt"] == "u1\tA b, c «d» (e)\n\nu2\t...\n"
 
 
 @given(st.lists(st.text("aB\u0301ŋ字 ,?!«»'", max_size=9), min_size=1, max_size=4))

@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from earlex.pipeline.demo import demo as demo
     from earlex.pipeline.discover import apply as apply
     from earlex.pipeline.discover import discover as discover
+    from earlex.pipeline.discover import find_units as find_units
     from earlex.pipeline.export import export as export
     from earlex.pipeline.score import score as score
 
@@ -27,6 +28,7 @@ _HOMES = {
     "demo": "pipeline.demo",
     "discover": "pipeline.discover",
     "export": "pipeline.export",
+    "find_units": "pipeline.discover",
     "open_run": "formats.run_folder",
     "score": "pipeline.score",
 }

@@ -18,6 +18,7 @@ from filelock import FileLock
 from rich.console import Console
 from rich.progress import track
 
+from earlex.errors import EarlexError
 from earlex.store import State, cache_path, cached, digest
 
 if TYPE_CHECKING:
@@ -35,6 +36,10 @@ class Runtime:
     """Where the current step keeps its unfinished work; without one, nothing is kept."""
     seconds: dict[str, float] = field(default_factory=dict)
     """The time that each step has taken, less that of the steps inside it."""
+
+    def __post_init__(self) -> None:
+        if not 0 <= self.seed < 2**32:
+            raise EarlexError(f"the seed must be from 0 to {2**32 - 1}, not {self.seed}")
 
     @cached_property
     def device(self) -> "torch.device":

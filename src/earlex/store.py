@@ -45,6 +45,13 @@ def file_digest(path: Path) -> str:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
+def code_digest() -> str:
+    """Methods change between two installs of one version, and their results must not be reused."""
+    package = Path(__file__).parent
+    files = [*package.rglob("*.py"), *package.rglob("*.safetensors")]
+    return digest([file_digest(path) for path in sorted(files)])
+
+
 @contextmanager
 def atomic(path: Path) -> Iterator[Path]:
     """A place to write that becomes `path` only if the block finishes."""

@@ -20,6 +20,7 @@ for command in (
     discover.discover,
     export.export,
     discover.apply,
+    discover.units,
     score.score,
     attention.attention,
     methods.methods,

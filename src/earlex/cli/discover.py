@@ -8,21 +8,23 @@ from typer import Option
 
 import earlex
 from earlex.cli.common import Inputs, RunFolder, Sets, console, parse_sets, print_table
-from earlex.pipeline.methods import DEFAULT, METHODS
+from earlex.pipeline.methods import DEFAULT, METHODS, UNITS
 
 if TYPE_CHECKING:
     from earlex.formats.run_folder import Run
 
+KINDS = ", ".join(UNITS) + "."
 Out = Annotated[Path, Option(metavar="RUN", help="The run folder to write.")]
 Encoder = Annotated[
     str | None, Option(metavar="NAME", help="A Hugging Face name, a folder, mfcc or cpc.")
 ]
 Units = Annotated[
-    str | None, Option(metavar="FILE", help="`id start end label` lines, plain text, or kmeans.")
+    str | None, Option(metavar="FILE", help="`id start end label` lines, plain text, or " + KINDS)
 ]
 Speech = Annotated[
     Path | None, Option(metavar="FILE", help="`id start end` lines in place of the pause detector.")
 ]
+Seed = Annotated[int, Option(help="The same seed gives the same files.")]
 Quiet = Annotated[bool, Option("--quiet", help="Show no progress bars.")]
 SHOWN_ENTRIES, SHOWN_PROBLEMS = 10, 50
 
@@ -34,7 +36,7 @@ def discover(
     encoder: Encoder = None,
     units: Units = None,
     speech: Speech = None,
-    seed: Annotated[int, Option(help="The same seed gives the same files.")] = 0,
+    seed: Seed = 0,
     sets: Sets = None,
     quiet: Quiet = False,
 ) -> None:
@@ -51,6 +53,35 @@ def discover(
         quiet=quiet,
     )
     summarise(run)
+
+
+def units(
+    out: Out,
+    units: Annotated[str, Option(metavar="NAME", help=KINDS)],
+    inputs: Inputs = None,
+    encoder: Encoder = None,
+    speech: Speech = None,
+    seed: Seed = 0,
+    sets: Sets = None,
+    quiet: Quiet = False,
+) -> None:
+    """Discover phone-like units in recordings."""
+    run = earlex.find_units(
+        inputs or [],
+        out,
+        units=units,
+        encoder=encoder,
+        speech=speech,
+        seed=seed,
+        settings=parse_sets(sets),
+        quiet=quiet,
+    )
+    _print_remarks(run)
+    assert run.units is not None
+    console().print(
+        f"\nFound {len(run.units):,} units of {len(run.units.names)} kinds."
+        f" Their times are in {run.folder / 'units.tsv'}."
+    )
 
 
 def apply(
@@ -71,15 +102,20 @@ def apply(
     )
 
 
-def summarise(run: "Run") -> None:
-    lexicon, problems, say = run.lexicon, run.corpus.problems, console().print
+def _print_remarks(run: "Run") -> None:
+    problems = run.corpus.problems
     for problem in problems[:SHOWN_PROBLEMS]:
         console(stderr=True).print(problem)
     if len(problems) > SHOWN_PROBLEMS:
         more = len(problems) - SHOWN_PROBLEMS
         console(stderr=True).print(f"{more:,} more are listed in {run.folder / 'corpus.json'}")
     for note in run.record["notes"][:SHOWN_PROBLEMS]:
-        say(note)
+        console().print(note)
+
+
+def summarise(run: "Run") -> None:
+    _print_remarks(run)
+    lexicon, say = run.lexicon, console().print
     recurring = [entry for entry in range(len(lexicon)) if lexicon.count[entry] > 1]
     say(
         f"\nFound {len(lexicon.tokens):,} words in {run.record['speech_seconds'] / 60:,.1f} minutes"

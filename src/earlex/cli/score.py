@@ -34,22 +34,25 @@ def score(
 
 
 def print_scores(scores: dict[str, Any]) -> None:
-    names = ("token", "boundary", "type", "grouping", "window")
-    rows = ([name, *(_percent(scores[name][m]) for m in MEASURES)] for name in names)
-    print_table(("score, %", "precision", "recall", "F"), rows)
-    say, lexicon = console().print, scores["lexicon"]
-    say(
-        f"NED {_percent(scores['ned'])} over {scores['pairs']:,} pairs;"
-        f" coverage {_percent(scores['coverage'])}."
-    )
-    glossed = "" if lexicon["glossed"] is None else f", {lexicon['glossed']} rightly glossed"
-    say(f"Lexicon: {lexicon['words']} words, {lexicon['top_100']} of the top 100{glossed}.")
+    say = console().print
     if units := scores.get("units"):
         say(
             f"Units: NMI {_percent(units['nmi'] and units['nmi'] / 100)}, phone boundary F"
             f" {_percent(units['boundary']['fscore'])}, {units['inventory']} kinds,"
             f" {units['mean_length'] or 0:.1f} in an utterance."
         )
+    if "token" not in scores:
+        return
+    names = ("token", "boundary", "type", "grouping", "window")
+    rows = ([name, *(_percent(scores[name][m]) for m in MEASURES)] for name in names)
+    print_table(("score, %", "precision", "recall", "F"), rows)
+    lexicon = scores["lexicon"]
+    say(
+        f"NED {_percent(scores['ned'])} over {scores['pairs']:,} pairs;"
+        f" coverage {_percent(scores['coverage'])}."
+    )
+    glossed = "" if lexicon["glossed"] is None else f", {lexicon['glossed']} rightly glossed"
+    say(f"Lexicon: {lexicon['words']} words, {lexicon['top_100']} of the top 100{glossed}.")
     counts = scores["utterances"]
     if counts["nothing_found"]:
         say(f"{counts['nothing_found']:,} gold ids have no words here, and count as missed.")

@@ -37,6 +37,8 @@ class Run:
 
     @cached_property
     def lexicon(self) -> Lexicon:
+        if "words.tsv" not in self.record["files"]:
+            raise EarlexError(f"{self.folder} holds only units: `earlex discover` finds words")
         return run_tables.read_lexicon(self.folder, self.corpus.ids)
 
     @cached_property

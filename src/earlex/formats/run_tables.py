@@ -53,7 +53,7 @@ def words_text(lexicon: Lexicon) -> str:
     return table_text(("utterance", "start", "end", "entry", "confidence", "gloss"), rows)
 
 
-def lexicon_text(lexicon: Lexicon) -> str:
+def lexicon_text(lexicon: Lexicon, unit_strings: Sequence[str] = ()) -> str:
     tokens = lexicon.tokens
 
     def row(entry: int) -> list[str]:
@@ -62,10 +62,17 @@ def lexicon_text(lexicon: Lexicon) -> str:
         for i in lexicon.examples(entry)[:1]:
             times = map(seconds_text, (tokens.start[i], tokens.end[i]))
             example = [tokens.ids[tokens.owner[i]], *times]
-        return [str(entry + 1), count, lexicon.gloss[entry], sure, *example]
+        return [
+            str(entry + 1),
+            count,
+            lexicon.gloss[entry],
+            sure,
+            *example,
+            *unit_strings[entry : entry + 1],
+        ]
 
     header = "entry count gloss confidence example example_start example_end".split()
-    return table_text(header, map(row, range(len(lexicon))))
+    return table_text(header + ["units"] * bool(unit_strings), map(row, range(len(lexicon))))
 
 
 def units_text(units: Segments) -> str:

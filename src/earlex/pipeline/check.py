@@ -15,7 +15,7 @@ from earlex.pipeline.options import configured
 
 PathLike = str | os.PathLike[str]
 # A default run on two cores, in seconds.
-RUN_START, RUN_PER_HOUR = 30, 80
+RUN_START, RUN_PER_HOUR = 15, 50
 HOUR = 3600 * SECOND
 
 

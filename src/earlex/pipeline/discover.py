@@ -1,28 +1,23 @@
-"""The verbs that write a run: `discover` fits a method, and `apply` uses a fitted one."""
+"""The verbs that write a run: `discover` and `find_units` fit a model, and `apply` uses one."""
 
 import json
 import os
 from collections.abc import Mapping, Sequence
-from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-import earlex
-from earlex.data import SECOND, Lexicon, Segments
+from earlex.data import Lexicon, Segments
 from earlex.errors import EarlexError
-from earlex.formats import run_tables
-from earlex.formats.run_folder import MODEL, PathLike, Run, claim, open_run, write_run
+from earlex.formats.run_folder import PathLike, Run, claim, open_run
 from earlex.pipeline.methods import DEFAULT, UNITS
 from earlex.pipeline.prepare import prepare
+from earlex.pipeline.save import save
 from earlex.pipeline.settings import Settings
-from earlex.pipeline.units import unit_files
 from earlex.runtime import Runtime
-from earlex.store import State, digest, file_digest, part, prefixed, state_bytes
-from earlex.words.method import Material, Model
-
-LIBRARIES = ("earlex", "torch", "transformers", "numpy", "numba", "av", "silero-vad")
+from earlex.store import State, code_digest, digest, part, prefixed
+from earlex.words.method import Model
 
 
 def discover(
@@ -41,13 +36,10 @@ def discover(
 
     The arguments are those of `earlex discover`; `settings` holds what `--set` does.
     """
-    if not 0 <= seed < 2**32:
-        raise EarlexError(f"the seed must be from 0 to {2**32 - 1}, not {seed}")
-    named = {"encoder.name": os.fspath(encoder)} if encoder else {}
     kind = str(units) if units in UNITS else None
     if units and not kind and not Path(units).exists():
         raise EarlexError(f"--units takes a file or {', '.join(UNITS)}; there is no {units}")
-    chosen, runtime = Settings.of(method, {**named, **(settings or {})}, kind), Runtime(seed, quiet)
+    chosen, runtime = _chosen(method, kind, encoder, settings), Runtime(seed, quiet)
     extra = _optional(speech), None if kind else _optional(units)
     with claim(Path(out)):
         prepared = prepare(_paths(inputs), *extra, chosen, runtime)
@@ -57,11 +49,32 @@ def discover(
             parts = {"model": model.state, "front": prepared.state, "words": _arrays(lexicon)}
             return {k: v for name, own in parts.items() for k, v in prefixed(name, own).items()}
 
-        key = digest(prepared.key, chosen.method, seed, _code_digest())
+        key = digest(prepared.key, chosen.method, seed, code_digest())
         result = runtime.cached_step("words", key, fit)
         lexicon = _lexicon(part("words", result), prepared.material.corpus.ids)
         model = {key: value for key, value in result.items() if not key.startswith("words.")}
-        return _write(Path(out), prepared.material, lexicon, chosen, extra, runtime, model)
+        return save(Path(out), prepared.material, lexicon, chosen, extra, runtime, model)
+
+
+def find_units(
+    inputs: PathLike | Sequence[PathLike],
+    out: PathLike,
+    *,
+    units: str,
+    encoder: str | None = None,
+    speech: PathLike | None = None,
+    seed: int = 0,
+    settings: Mapping[str, Any] | None = None,
+    quiet: bool = False,
+) -> Run:
+    """Discovers phone-like units, and writes a run folder that holds them and no words."""
+    if units not in UNITS:
+        raise EarlexError(f"there are no units {units}; choose from {', '.join(UNITS)}")
+    chosen, runtime = _chosen("even", units, encoder, settings), Runtime(seed, quiet)
+    extra = _optional(speech), None
+    with claim(Path(out)):
+        prepared = prepare(_paths(inputs), *extra, chosen, runtime)
+        return save(Path(out), prepared.material, None, chosen, extra, runtime, None)
 
 
 def apply(
@@ -86,15 +99,23 @@ def apply(
     kept = {k: v for k, v in run.record["settings"].items() if not k.startswith("input.")}
     if units and run.record["units"]:
         raise EarlexError(f"{run.folder} discovers its own units, so it takes no --units")
+    fitted = run.state
     chosen = Settings.of(run.record["method"], {**kept, **(settings or {})}, run.record["units"])
-    model = Model(chosen.method, part("model", run.state))
+    model = Model(chosen.method, part("model", fitted))
     runtime = Runtime(run.record["seed"], quiet)
     extra = _optional(speech), _optional(units)
     with claim(Path(out)):
-        prepared = prepare(_paths(inputs), *extra, chosen, runtime, part("front", run.state))
+        prepared = prepare(_paths(inputs), *extra, chosen, runtime, part("front", fitted))
         with runtime.timed("words"):
             lexicon = model.apply(prepared.material, runtime)
-        return _write(Path(out), prepared.material, lexicon, chosen, extra, runtime, None)
+        return save(Path(out), prepared.material, lexicon, chosen, extra, runtime, None)
+
+
+def _chosen(
+    method: str, units: str | None, encoder: str | None, settings: Mapping[str, Any] | None
+) -> Settings:
+    named = {"encoder.name": os.fspath(encoder)} if encoder else {}
+    return Settings.of(method, {**named, **(settings or {})}, units)
 
 
 def _paths(inputs: PathLike | Sequence[PathLike]) -> list[Path]:
@@ -103,13 +124,6 @@ def _paths(inputs: PathLike | Sequence[PathLike]) -> list[Path]:
 
 def _optional(path: PathLike | None) -> Path | None:
     return None if path is None else Path(path)
-
-
-def _code_digest() -> str:
-    """Methods change between two installs of one version, and their results must not be reused."""
-    package = Path(earlex.__file__).parent
-    files = [*package.rglob("*.py"), *package.rglob("*.safetensors")]
-    return digest([file_digest(path) for path in sorted(files)])
 
 
 def _arrays(lexicon: Lexicon) -> State:
@@ -126,37 +140,3 @@ def _lexicon(arrays: State, ids: tuple[str, ...]) -> Lexicon:
     shown, gloss = map(tuple, json.loads(arrays["glosses"].tobytes()))
     tokens = Segments.from_arrays(ids, part("tokens", arrays))
     return Lexicon(tokens, arrays["token_confidence"], shown, gloss, arrays["confidence"])
-
-
-def _write(
-    folder: Path,
-    material: Material,
-    lexicon: Lexicon,
-    settings: Settings,
-    extra: Sequence[Path | None],
-    runtime: Runtime,
-    model: State | None,
-) -> Run:
-    corpus = material.corpus
-    texts = {
-        "corpus.json": run_tables.corpus_text(corpus, folder),
-        "words.tsv": run_tables.words_text(lexicon),
-        "lexicon.tsv": run_tables.lexicon_text(lexicon),
-        **(unit_files(corpus, material.units, lexicon.tokens) if material.units else {}),
-    }
-    files = {name: text.encode(errors="replace") for name, text in texts.items()}
-    if model is not None:
-        files[MODEL] = state_bytes(model)
-    hashes = {str(p.resolve()): file_digest(p) for p in (*corpus.sources, *extra) if p}
-    record = {
-        "method": settings.name,
-        "units": settings.units,
-        "seed": runtime.seed,
-        "settings": settings.values(),
-        "versions": {name: version(name) for name in LIBRARIES},
-        "seconds": {step: round(seconds, 2) for step, seconds in runtime.seconds.items()},
-        "speech_seconds": material.speech.duration.sum() / SECOND,
-        "notes": corpus.notes,
-        "inputs": hashes | {str(r.path): r.digest for r in corpus.recordings},
-    }
-    return write_run(folder, files, record)

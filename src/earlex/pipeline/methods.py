@@ -16,7 +16,14 @@ METHODS = {
     "attention-cnn": "earlex.words.attention.methods:AttentionCnn",
     "attention-speech": "earlex.words.attention.speech:AttentionSpeech",
 }
-UNITS = {"kmeans": "earlex.units.kmeans:KMeansUnits"}
+UNITS = {
+    "kmeans": "earlex.units.kmeans:KMeansUnits",
+    "hmm": "earlex.units.hmm:Hmm",
+    "shmm": "earlex.units.subspace:Shmm",
+    "hshmm": "earlex.units.subspace:Hshmm",
+    "vqvae": "earlex.units.vqvae:VqVae",
+    "vqwav2vec": "earlex.units.vqwav2vec:VqWav2Vec",
+}
 
 
 def method_class(name: str) -> type:

@@ -17,10 +17,12 @@ from earlex.features.speech import detect_speech, given_speech
 from earlex.formats.alignments import read_alignments
 from earlex.formats.inputs import read_inputs
 from earlex.lexicon.translations import MOST_CHARACTERS, too_long
+from earlex.pipeline.discovered_units import discovered
 from earlex.pipeline.settings import Settings, UnitSteps
 from earlex.pipeline.units import with_units
 from earlex.runtime import Runtime
 from earlex.store import State, digest, part, prefixed
+from earlex.units.model import Sound
 from earlex.words.method import Material
 
 
@@ -68,16 +70,16 @@ def prepare(
 
     options = settings.steps.encoder
     own, mfcc = partial(frames, options), partial(frames, EncoderOptions("mfcc"))
-    if isinstance(settings.steps, UnitSteps):
-        with runtime.timed("units"):
-            learned = part("units", state) or settings.steps.units.fit(own(), runtime)
-            state.update(prefixed("units", learned))
-            units = settings.steps.units.apply(learned, own())
+    if isinstance(steps := settings.steps, UnitSteps):
+        sound = Sound(corpus, speech, options, own, mfcc)
+        heard = encoder(options).key if steps.units.uses_encoder else None
+        units = discovered(sound, heard, steps, state, runtime)
+        speech = units.joined()
     material = Material(corpus, speech, options, own, mfcc, units)
     text = [(u.speaker, u.translation, u.transcription) for u in corpus.utterances]
     reads_frames = settings.method.reads == "frames"
-    sound = (audio_digest(corpus), encoder(options).key) if reads_frames else None
-    return Prepared(material, digest(text, speech, units, sound), state)
+    source = (audio_digest(corpus), encoder(options).key) if reads_frames else None
+    return Prepared(material, digest(text, speech, units, source), state)
 
 
 def _state_name(options: EncoderOptions) -> str:

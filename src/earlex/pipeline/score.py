@@ -32,19 +32,25 @@ def score(
     gold_words, gold_phones = read_alignments(Path(words)), read_alignments(Path(phones))
     beside = Path(words).with_name("glosses.tsv")
     listed = Path(glosses) if glosses else beside if beside.is_file() else None
+    found: Segments | None
     if not isinstance(run, Run) and not Path(run).is_dir():
         found, gloss, units = read_classes(Path(run)), None, None
     else:
         run = run if isinstance(run, Run) else open_run(Path(run))
-        found, gloss = _named_as(run.lexicon.tokens, run.corpus, gold_phones), run.lexicon.gloss
+        found, gloss = None, None
+        if run.record["method"]:
+            found, gloss = _named_as(run.lexicon.tokens, run.corpus, gold_phones), run.lexicon.gloss
         units = run.units and _named_as(run.units, run.corpus, gold_phones)
     if only is not None:
         ids = read_text(Path(only)).splitlines() if isinstance(only, str | os.PathLike) else only
         ids = sorted({id_.strip() for id_ in ids} & set(gold_phones.ids))
         if not ids:
             raise EarlexError(f"{phones} has none of the ids that are to be scored")
-        gold_words, gold_phones, found = (s.select(ids) for s in (gold_words, gold_phones, found))
-        units = units and units.select(ids)
+        gold_words, gold_phones = gold_words.select(ids), gold_phones.select(ids)
+        found, units = (s and s.select(ids) for s in (found, units))
+    if found is None:
+        assert units is not None
+        return {"units": metrics.unit_scores(units, gold_phones)}
     reference = read_glosses(listed) if listed else None
     return metrics.score(
         found, gold_words, gold_phones, glosses=gloss, reference_glosses=reference, units=units

@@ -10,7 +10,8 @@ from earlex.features.speech import SpeechOptions
 from earlex.formats.inputs import InputOptions
 from earlex.pipeline.methods import UNITS, method_class
 from earlex.pipeline.options import configured, listed
-from earlex.units import Units
+from earlex.units.byte_pairs import PairOptions
+from earlex.units.model import UnitModel
 from earlex.words.method import Method
 
 
@@ -25,7 +26,8 @@ class Steps:
 
 @dataclass(frozen=True)
 class UnitSteps(Steps):
-    units: Units = field(kw_only=True)
+    units: UnitModel = field(kw_only=True)
+    pairs: PairOptions = field(default_factory=PairOptions)
 
 
 @dataclass(frozen=True)
@@ -38,7 +40,7 @@ class Settings:
 
     @classmethod
     def of(cls, name: str, values: Mapping[str, Any], units: str | None = None) -> Self:
-        """Keys that start with `input.`, `speech.`, `encoder.` or `units.` go to that step."""
+        """Keys that start with a step's name, such as `speech.`, go to that step."""
         steps = UnitSteps(units=resolve_name(UNITS[units])()) if units else Steps()
         prefixes = tuple(f"{step}." for step in vars(steps))
         early = {key: value for key, value in values.items() if key.startswith(prefixes)}

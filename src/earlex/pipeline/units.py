@@ -9,7 +9,6 @@ from earlex.data import Corpus, Segments, Utterance
 from earlex.errors import EarlexError
 from earlex.formats import unsegmented
 from earlex.formats.alignments import is_blank, read_alignments
-from earlex.formats.run_tables import units_text
 from earlex.formats.text import read_text
 
 SEGMENTED = "segmented.txt"
@@ -68,9 +67,8 @@ def _with_text(corpus: Corpus, path: Path, raw: list[str]) -> tuple[Corpus, Segm
     ), units
 
 
-def unit_files(corpus: Corpus, units: Segments, words: Segments) -> dict[str, str]:
-    """What a run on units adds to its folder."""
-    files = {"units.tsv": units_text(units)}
+def text_files(units: Segments | None, words: Segments) -> dict[str, str]:
+    """What a run on plain text adds to its folder."""
     if isinstance(units, unsegmented.TextUnits):
-        files[SEGMENTED] = unsegmented.segmented_text(units, words)
-    return files
+        return {SEGMENTED: unsegmented.segmented_text(units, words)}
+    return {}

@@ -1,6 +1,7 @@
 """Duration-penalised k-means units (Kamper and van Niekerk, 2021)."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from typing import ClassVar
 
 import numpy as np
 import torch
@@ -13,6 +14,7 @@ from earlex.features.project import principal_axes, project
 from earlex.nn.codebook import kmeans
 from earlex.runtime import Runtime
 from earlex.store import State
+from earlex.units.model import Sound, merged, unit_edges
 
 SAMPLE_ROWS, MOST_PRICE = 50_000, 8.0
 
@@ -20,6 +22,8 @@ SAMPLE_ROWS, MOST_PRICE = 50_000, 8.0
 @dataclass(frozen=True)
 class KMeansUnits:
     """Clusters the frames, and charges for each change of cluster."""
+
+    uses_encoder: ClassVar[bool] = True
 
     count: int = 50
     """The number of units."""
@@ -31,7 +35,8 @@ class KMeansUnits:
     def __post_init__(self) -> None:
         at_least(self, count=1, width=1, length=0.01)
 
-    def fit(self, frames: Frames, runtime: Runtime) -> State:
+    def fit(self, sound: Sound, runtime: Runtime) -> State:
+        frames = sound.frames()
         axes, rng = principal_axes(frames, self.width), runtime.rng("units")
         values = _directions(frames, axes)
         sample = torch.from_numpy(values[rng.permutation(len(values))[:SAMPLE_ROWS]])
@@ -40,21 +45,16 @@ class KMeansUnits:
         wanted, low, high = offsets[-1] * frames.hop / ticks(self.length), 0.0, MOST_PRICE
         for _ in range(10):
             price = (low + high) / 2
-            found = len(_edges(best_units(values, offsets, centres, price), offsets)) - 1
+            found = len(unit_edges(best_units(values, offsets, centres, price), offsets)) - 1
             low, high = (price, high) if found > wanted else (low, price)
         return {"axes": axes, "centres": centres, "price": np.array(high)}
 
-    def apply(self, state: State, frames: Frames) -> Segments:
+    def apply(self, state: State, sound: Sound, runtime: Runtime) -> Segments:
+        frames = sound.frames()
         values, centres = _directions(frames, state["axes"]), state["centres"]
         units = best_units(values, frames.offsets, centres, float(state["price"]))
-        edges = _edges(units, frames.offsets)
-        found = frames.segments(edges[:-1], edges[1:], units[edges[:-1]])
-        return replace(found, names=tuple(f"u{k + 1}" for k in range(len(centres))))
+        return merged(frames, units, len(centres))
 
 
 def _directions(frames: Frames, axes: np.ndarray) -> np.ndarray:
     return normalize(torch.from_numpy(project(frames, axes))).numpy()
-
-
-def _edges(units: np.ndarray, offsets: np.ndarray) -> np.ndarray:
-    return np.union1d(np.flatnonzero(np.diff(units)) + 1, offsets)

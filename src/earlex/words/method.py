@@ -1,30 +1,20 @@
 """What a method is given, and what it gives back."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from typing import ClassVar, Literal, Protocol
 
-from earlex.data import Corpus, Frames, Lexicon, Segments
-from earlex.features.encoder import EncoderOptions
+from earlex.data import Lexicon, Segments
 from earlex.runtime import Runtime
 from earlex.store import State
+from earlex.units.model import Sound
 
 Reads = Literal["speech", "frames", "units"]
 
 
 @dataclass(frozen=True, eq=False)
-class Material:
-    """A corpus ready for a method. All segments have the ids of the corpus, in its order."""
+class Material(Sound):
+    """A corpus ready for a method."""
 
-    corpus: Corpus
-    speech: Segments
-    """The stretches between pauses. A word never crosses a pause."""
-    encoder: EncoderOptions
-    """What makes `frames`."""
-    frames: Callable[[], Frames]
-    """Made at the first call."""
-    mfcc: Callable[[], Frames]
-    """The same speech as MFCCs, whatever the encoder."""
     units: Segments | None = None
     """Phone-like units without the pauses; each lies in one stretch of `speech`."""
 

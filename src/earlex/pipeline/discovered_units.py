@@ -1,0 +1,35 @@
+"""The step that discovers units in the audio."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from earlex.audio import audio_digest
+from earlex.data import PAUSE, Segments
+from earlex.pipeline.settings import UnitSteps
+from earlex.runtime import Runtime
+from earlex.store import State, code_digest, digest, part, prefixed
+from earlex.units.byte_pairs import learn_pairs, merge_pairs
+from earlex.units.model import Sound
+
+
+def discovered(
+    sound: Sound, encoder_key: str | None, steps: UnitSteps, state: State, runtime: Runtime
+) -> Segments:
+    """The units of the speech. Unless `state` already holds their model, it is fitted and added."""
+    model = steps.units
+    if not part("units", state):
+        speakers = [utterance.speaker for utterance in sound.corpus.utterances]
+        heard = audio_digest(sound.corpus), sound.speech, speakers, encoder_key
+        key = digest(heard, model, runtime.seed, code_digest())
+        state |= prefixed("units", runtime.cached_step("units", key, lambda r: model.fit(sound, r)))
+    with runtime.timed("units"):
+        units = model.apply(part("units", state), sound, runtime)
+        if "pairs" not in state:
+            state["pairs"] = learn_pairs(units, steps.pairs.merges)
+        units = merge_pairs(units, state["pairs"])
+    # An utterance in which the model hears only silence keeps that as a unit, so none is lost.
+    silent = units.label == units.names.index(PAUSE)
+    speaks = np.bincount(units.owner, ~silent, len(units.ids)) > 0
+    names = tuple("u0" if name == PAUSE else name for name in units.names)
+    return replace(units, names=names).where(~silent | ~speaks[units.owner])

@@ -1,0 +1,53 @@
+"""What a model of units is given, and what it gives back."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import ClassVar, Protocol
+
+import numpy as np
+
+from earlex.data import PAUSE, Corpus, Frames, Segments
+from earlex.features.encoder import EncoderOptions
+from earlex.runtime import Runtime
+from earlex.store import State
+
+SILENCE = -1
+
+
+@dataclass(frozen=True, eq=False)
+class Sound:
+    """A corpus's speech. All segments have the ids of the corpus, in its order."""
+
+    corpus: Corpus
+    speech: Segments
+    """The stretches between pauses. A word never crosses a pause."""
+    encoder: EncoderOptions
+    """What makes `frames`."""
+    frames: Callable[[], Frames]
+    """Made at the first call."""
+    mfcc: Callable[[], Frames]
+    """The same speech as MFCCs, whatever the encoder."""
+
+
+class UnitModel(Protocol):
+    """A frozen dataclass of options; a string after a field is its help text."""
+
+    uses_encoder: ClassVar[bool]
+    """Whether it calls `Sound.frames`."""
+
+    def fit(self, sound: Sound, runtime: Runtime) -> State: ...
+
+    def apply(self, state: State, sound: Sound, runtime: Runtime) -> Segments:
+        """Units that tile the speech, as `merged` makes them."""
+
+
+def unit_edges(labels: np.ndarray, offsets: np.ndarray) -> np.ndarray:
+    """The first row of each run of one label within a stretch, and the end of the last."""
+    return np.union1d(np.flatnonzero(np.diff(labels)) + 1, offsets)
+
+
+def merged(frames: Frames, labels: np.ndarray, count: int) -> Segments:
+    """Named units from each frame's label, which is below `count` or is `SILENCE`."""
+    edges = unit_edges(labels, frames.offsets)
+    found = frames.segments(edges[:-1], edges[1:], labels[edges[:-1]] % (count + 1))
+    return replace(found, names=(*(f"u{k + 1}" for k in range(count)), PAUSE))
