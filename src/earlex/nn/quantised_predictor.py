@@ -1,0 +1,115 @@
+"""The networks of vq-wav2vec (Baevski, Schneider and Auli, 2020)."""
+
+import math
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+# Samples in a frame, in a filter, and from one output of a filter to the next.
+FRAME, TAPS, STEP = 160, 160, 40
+BANDS, KERNEL = 32, 5
+# The lowest and highest filter's frequency at first, and the knee of the mel scale, in cycles a
+# sample.
+LOWEST, HIGHEST, KNEE = 0.008, 0.45, 0.044
+GROUPS, NEGATIVES, DIVERSITY = 2, 10, 0.5
+
+
+class Filters(nn.Module):
+    """Log energies of learned pairs of filters, which start as Gabor wavelets on the mel scale."""
+
+    envelope: Tensor
+
+    def __init__(self) -> None:
+        super().__init__()
+        centre = torch.logspace(math.log10(LOWEST + KNEE), math.log10(HIGHEST + KNEE), BANDS) - KNEE
+        time = torch.arange(TAPS)[:, None] - (TAPS - 1) / 2
+        spread = (BANDS / 8 / (centre + KNEE)).clamp(max=TAPS / 5)
+        envelope = (-0.5 * (time / spread).square()).exp()
+        self.register_buffer("envelope", (envelope / envelope.norm(dim=0)).repeat(1, 2))
+        phase = 2 * math.pi * centre * time
+        self.carrier = nn.Parameter(torch.cat([phase.cos(), phase.sin()], 1))
+
+    def forward(self, waves: Tensor) -> Tensor:
+        """From (batch, samples) to (batch, frames, `BANDS`); each frame pools 20 ms."""
+        side = (TAPS - STEP + FRAME) // 2
+        waves = functional.pad(waves[:, 1:] - 0.97 * waves[:, :-1], (side + 1, side))
+        outputs = waves.unfold(1, TAPS, STEP).contiguous() @ (self.carrier * self.envelope)
+        halves = outputs.square().view(len(waves), -1, 2 * FRAME // STEP, BANDS).sum(2)
+        return (halves[:, 1:] + halves[:, :-1] + 1e-6).log()
+
+
+class WaveQuantiser(nn.Module):
+    """From (batch, samples) to each frame's logits, as (batch, frames, `GROUPS`, codes)."""
+
+    def __init__(self, width: int, codes: int) -> None:
+        super().__init__()
+        self.filters = Filters()
+        self.norm = nn.BatchNorm1d(BANDS)
+        self.local = nn.Sequential(
+            nn.Linear(KERNEL * BANDS, width),
+            nn.ReLU(),
+            nn.Linear(width, width),
+            nn.ReLU(),
+            nn.Linear(width, GROUPS * codes),
+        )
+        # Logits with the same mean and spread give every code its frames from the first step.
+        self.even = nn.BatchNorm1d(GROUPS * codes, affine=False)
+        self.sharpness = nn.Parameter(torch.ones(()))
+
+    def forward(self, waves: Tensor, dtype: torch.dtype = torch.float32) -> Tensor:
+        bands = self.filters(waves)  # bfloat16 would drown the quiet bands
+        bands = self.norm(bands.flatten(0, 1)).view_as(bands)
+        padded = functional.pad(bands, (0, 0, KERNEL // 2, KERNEL // 2))
+        with torch.autocast(waves.device.type, dtype, dtype != torch.float32):
+            logits = self.local(padded.unfold(1, KERNEL, 1).reshape(-1, KERNEL * BANDS))
+        logits = self.even(logits.float()) * self.sharpness.exp()
+        return logits.view(*bands.shape[:2], GROUPS, -1)
+
+
+def joint(groups: Tensor) -> Tensor:
+    """From the chances of each group's codes to those of the units, which are pairs of codes."""
+    return (groups[..., 0, :, None] * groups[..., 1, None, :]).flatten(-2)
+
+
+class Predictor(nn.Module):
+    """A quantiser, and the causal convolutions that train it by predicting its next units."""
+
+    def __init__(self, width: int, codes: int, layers: int, ahead: int) -> None:
+        super().__init__()
+        self.ahead = ahead
+        self.quantiser = WaveQuantiser(width, codes)
+        self.book = nn.Linear(GROUPS * codes, width, bias=False)
+        self.context = nn.ModuleList(
+            nn.Sequential(nn.ZeroPad1d((k + 1, 0)), nn.Conv1d(width, width, k + 2), nn.ReLU())
+            for k in range(layers)
+        )
+        self.predict = nn.Sequential(nn.LayerNorm(width), nn.Linear(width, ahead * codes**GROUPS))
+
+    def loss(self, waves: Tensor, temperature: float, dtype: torch.dtype) -> Tensor:
+        logits = self.quantiser(waves, dtype)
+        drawn = functional.gumbel_softmax(logits, temperature, hard=True)
+        with torch.autocast(waves.device.type, dtype, dtype != torch.float32):
+            heard = self.book(drawn[:, : -self.ahead].flatten(2)).transpose(1, 2)
+            for layer in self.context:
+                heard = heard + layer(heard)
+            scores = self.predict(heard.transpose(1, 2))
+        chances = joint(logits.softmax(3))
+        usage = chances.mean((0, 1))
+        unevenness = (usage * (usage * len(usage) + 1e-6).log()).sum()
+        scores = scores.float().unflatten(2, (self.ahead, -1))
+        return contrastive(scores, chances) + DIVERSITY * unevenness
+
+
+def contrastive(scores: Tensor, chances: Tensor) -> Tensor:
+    """The binary loss of telling each later unit from `NEGATIVES` others of the same crop.
+
+    `scores[b, t, k]` rates each unit as that of frame `t + k + 1`, where the units have the
+    `chances[b, t + k + 1]`. Units are few, so this is the exact mean over all draws of both kinds.
+    """
+    length, ahead = scores.shape[1:3]
+    scores = scores - math.log(NEGATIVES)
+    later = torch.stack([chances[:, k + 1 : k + 1 + length] for k in range(ahead)], 2)
+    accepted = functional.logsigmoid(scores)
+    refused = (accepted - scores).mean((1, 2)) * chances.mean(1)
+    return -(accepted * later).sum(3).mean() - NEGATIVES * refused.sum(1).mean()

@@ -1,0 +1,120 @@
+"""Units that are the codes of a vector-quantised autoencoder of the frames."""
+
+import math
+from dataclasses import dataclass
+from typing import ClassVar
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from earlex.algo.unit_loop import best_units
+from earlex.data import MS, Frames, Segments, offsets_of, owners, ranges
+from earlex.errors import EarlexError, at_least
+from earlex.features.project import principal_axes, project
+from earlex.nn.quantised_autoencoder import CODE, Autoencoder, Quantiser
+from earlex.nn.trainer import Schedule, load_weights, seeded, train, weights
+from earlex.runtime import Runtime
+from earlex.store import State, part, prefixed
+from earlex.units.model import Sound, merged
+
+HOP = 20 * MS
+# Codes in a crop, and those at each end that only give context when units are read off.
+CROP, MARGIN = 40, 6
+BATCH, RATE = 32, 2e-3
+AXES = 64
+
+
+@dataclass(frozen=True)
+class VqVae:
+    """Learns to rebuild the frames from one code for every 20 ms."""
+
+    uses_encoder: ClassVar[bool] = True
+
+    count: int = 50
+    """The number of units."""
+    width: int = 64
+    """The width of each LSTM, in each direction."""
+    layers: int = 1
+    """The LSTMs before frames are joined into steps of 20 ms; one more follows."""
+    jitter: float = 0.5
+    """The chance in training that a code gives way to a neighbour."""
+    price: float = 0.0
+    """What a change of unit costs, in cosine similarity; more gives longer units."""
+    steps: int = 2000
+    """Training steps, each on 26 s of speech."""
+    epochs: int = 100
+    """Training stops sooner if it has heard the corpus this many times."""
+
+    def __post_init__(self) -> None:
+        at_least(self, count=1, width=1, layers=0, jitter=0, price=0, steps=1, epochs=1)
+        if self.jitter > 1:
+            raise EarlexError(f"the setting jitter must be at most 1, not {self.jitter}")
+
+    def fit(self, sound: Sound, runtime: Runtime) -> State:
+        frames = sound.frames()
+        axes = principal_axes(frames, AXES)
+        # Each axis has a variance of about 1 on average, whatever the encoder.
+        axes *= math.sqrt(axes.shape[1] / frames.width)
+        values, span = project(frames, axes), CROP * _stride(frames)
+        names = [utterance.speaker for utterance in sound.corpus.utterances]
+        speaker = np.unique(names, return_inverse=True)[1][frames.speech.owner]
+        with seeded(runtime.rng("vqvae")):
+            quantiser = self._quantiser(frames, axes)
+            network = Autoencoder(quantiser, speaker.max() + 1, self.jitter)
+
+        def loss(step: int) -> Tensor:
+            middle = runtime.rng("crops", step).integers(len(frames), size=BATCH)
+            stretch = frames.stretch_of(middle)
+            batch = *_crops(values, frames, stretch, middle - span // 2), speaker[stretch]
+            crops, real, who = (torch.from_numpy(item).to(runtime.device) for item in batch)
+            return network.loss(crops, real, who, runtime.fast_dtype)
+
+        steps = min(self.steps, math.ceil(self.epochs * len(frames) / (BATCH * span)))
+        train(network, loss, Schedule(steps, RATE), runtime, "Learning the units")
+        return {"axes": axes, **prefixed("quantiser", weights(quantiser))}
+
+    def apply(self, state: State, sound: Sound, runtime: Runtime) -> Segments:
+        frames = sound.frames()
+        with seeded(runtime.rng("vqvae")):
+            quantiser = self._quantiser(frames, state["axes"]).eval()
+        load_weights(quantiser, part("quantiser", state))
+        vectors = _vectors(quantiser, project(frames, state["axes"]), frames, runtime)
+        units = best_units(vectors, frames.offsets, state["quantiser.book.codes"], self.price)
+        return merged(frames, units, self.count)
+
+    def _quantiser(self, frames: Frames, axes: np.ndarray) -> Quantiser:
+        return Quantiser(axes.shape[1], _stride(frames), self.width, self.layers, self.count)
+
+
+def _stride(frames: Frames) -> int:
+    return max(HOP // frames.hop, 1)
+
+
+def _crops(
+    values: np.ndarray, frames: Frames, stretch: np.ndarray, first: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """Crops from the rows `first`, with zeros outside each one's stretch, and where it is real."""
+    rows = first[:, None] + np.arange(CROP * _stride(frames))
+    real = (rows >= frames.offsets[stretch, None]) & (rows < frames.offsets[stretch + 1, None])
+    return values.take(rows, 0, mode="clip") * real[..., None], real
+
+
+@torch.no_grad()
+def _vectors(
+    quantiser: Quantiser, values: np.ndarray, frames: Frames, runtime: Runtime
+) -> np.ndarray:
+    """Each frame's vector. The LSTMs read overlapping crops as long as those of training."""
+    quantiser.to(runtime.device)
+    margin, kept = MARGIN * quantiser.stride, (CROP - 2 * MARGIN) * quantiser.stride
+    counts = -(-np.diff(frames.offsets) // kept)
+    stretch = owners(offsets_of(counts))
+    first = frames.offsets[stretch] + ranges(0 * counts, counts) * kept
+    vectors = np.empty((len(frames), CODE), np.float32)
+    for at in runtime.track(range(0, len(first), 2 * BATCH), "Finding the units"):
+        own = slice(at, at + 2 * BATCH)
+        crops, real = _crops(values, frames, stretch[own], first[own] - margin)
+        made = quantiser(torch.from_numpy(crops).to(runtime.device)).cpu().numpy()
+        made = made.repeat(quantiser.stride, 1)[:, margin:-margin][real[:, margin:-margin]]
+        vectors[first[at] : first[at] + len(made)] = made
+    return vectors
