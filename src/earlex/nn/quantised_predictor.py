@@ -8,7 +8,7 @@ from torch.nn import functional
 
 # Samples in a frame, in a filter, and from one output of a filter to the next.
 FRAME, TAPS, STEP = 160, 160, 40
-BANDS, KERNEL = 32, 5
+BANDS = 32
 # The lowest and highest filter's frequency at first, and the knee of the mel scale, in cycles a
 # sample.
 LOWEST, HIGHEST, KNEE = 0.008, 0.45, 0.044
@@ -45,9 +45,10 @@ class WaveQuantiser(nn.Module):
     def __init__(self, width: int, codes: int) -> None:
         super().__init__()
         self.filters = Filters()
-        self.norm = nn.BatchNorm1d(BANDS)
+        # A frame hears no others: codes that do learn to carry their neighbours, not their phone.
         self.local = nn.Sequential(
-            nn.Linear(KERNEL * BANDS, width),
+            nn.BatchNorm1d(BANDS),
+            nn.Linear(BANDS, width),
             nn.ReLU(),
             nn.Linear(width, width),
             nn.ReLU(),
@@ -59,10 +60,8 @@ class WaveQuantiser(nn.Module):
 
     def forward(self, waves: Tensor, dtype: torch.dtype = torch.float32) -> Tensor:
         bands = self.filters(waves)  # bfloat16 would drown the quiet bands
-        bands = self.norm(bands.flatten(0, 1)).view_as(bands)
-        padded = functional.pad(bands, (0, 0, KERNEL // 2, KERNEL // 2))
         with torch.autocast(waves.device.type, dtype, dtype != torch.float32):
-            logits = self.local(padded.unfold(1, KERNEL, 1).reshape(-1, KERNEL * BANDS))
+            logits = self.local(bands.flatten(0, 1))
         logits = self.even(logits.float()) * self.sharpness.exp()
         return logits.view(*bands.shape[:2], GROUPS, -1)
 
