@@ -1,0 +1,112 @@
+"""Inference in a loop of left-to-right units.
+
+A state keeps the next frame with the chance `stay`. A unit's last state leads to one hub, from
+which unit `u` is entered with the chance `enter[u]`, so a frame costs O(states). Each stretch
+`offsets[i]:offsets[i + 1]` starts at the hub and may end in any state. Arrays over time are
+(frames, states of a unit, units).
+"""
+
+import numpy as np
+from numba import njit
+
+# A smaller share of a frame adds nothing to a Gaussian's statistics.
+LEAST_SHARE = 1e-4
+
+
+@njit(cache=True, nogil=True, fastmath=True)
+def forward_backward(
+    likelihood: np.ndarray, offsets: np.ndarray, enter: np.ndarray, stay: float
+) -> tuple[np.ndarray, np.ndarray, float]:
+    """Each state's posterior, the expected entries into each unit, and the log evidence."""
+    frames, states, units = likelihood.shape
+    move = 1 - stay
+    # The forward sums, which the backward pass turns into posteriors.
+    alpha = np.empty((frames, states, units))
+    hub, scale = np.ones(frames), np.empty(frames)
+    beta, ahead = np.empty((states, units)), np.empty((states + 1, units))
+    entries, nothing = np.zeros(units), np.zeros((states, units))
+    for i in range(len(offsets) - 1):
+        first, stop = offsets[i], offsets[i + 1]
+        for t in range(first, stop):
+            before = alpha[t - 1] if t > first else nothing
+            if t > first:
+                hub[t] = move * before[states - 1].sum()
+            total = 0.0
+            for s in range(states):
+                source, rate = (before[s - 1], move) if s else (enter, hub[t])
+                for u in range(units):
+                    value = (stay * before[s, u] + rate * source[u]) * likelihood[t, s, u]
+                    alpha[t, s, u] = value
+                    total += value
+            scale[t] = 1 / total
+            for s in range(states):
+                for u in range(units):
+                    alpha[t, s, u] *= scale[t]
+        beta[:] = 1.0
+        for t in range(stop - 1, first - 1, -1):
+            for s in range(states):
+                for u in range(units):
+                    alpha[t, s, u] *= beta[s, u]
+                    ahead[s, u] = beta[s, u] * likelihood[t, s, u] * scale[t]
+            through_hub = 0.0
+            for u in range(units):
+                through_hub += enter[u] * ahead[0, u]
+                entries[u] += hub[t] * enter[u] * ahead[0, u]
+            ahead[states] = through_hub
+            for s in range(states):
+                for u in range(units):
+                    beta[s, u] = stay * ahead[s, u] + move * ahead[s + 1, u]
+    return alpha, entries, -np.log(scale).sum()
+
+
+@njit(cache=True, nogil=True)
+def viterbi(
+    log_likelihood: np.ndarray, offsets: np.ndarray, enter: np.ndarray, stay: float
+) -> np.ndarray:
+    """Each frame's unit on the best path."""
+    frames, states, units = log_likelihood.shape
+    log_enter, log_stay, log_move = np.log(enter), np.log(stay), np.log(1 - stay)
+    moved = np.empty((frames, states, units), np.bool_)
+    left, path = np.empty(frames, np.int64), np.empty(frames, np.int64)
+    best = np.empty((states, units))
+    for i in range(len(offsets) - 1):
+        first, stop = offsets[i], offsets[i + 1]
+        best[:] = -np.inf
+        for t in range(first, stop):
+            left[t] = best[states - 1].argmax()
+            hub = best[states - 1, left[t]] + log_move if t > first else 0.0
+            for s in range(states - 1, -1, -1):
+                source, rate = (best[s - 1], log_move) if s else (log_enter, hub)
+                for u in range(units):
+                    kept, come = best[s, u] + log_stay, source[u] + rate
+                    moved[t, s, u] = come > kept
+                    best[s, u] = max(kept, come) + log_likelihood[t, s, u]
+        state, unit = divmod(best.argmax(), units)
+        for t in range(stop - 1, first - 1, -1):
+            path[t] = unit
+            if moved[t, state, unit]:
+                state, unit = (state - 1, unit) if state else (states - 1, left[t])
+    return path
+
+
+@njit(cache=True, nogil=True, fastmath=True)
+def gather(rows: np.ndarray, posterior: np.ndarray, odds: np.ndarray) -> np.ndarray:
+    """For each (Gaussian, state), the sum of the rows weighted by its share of them.
+
+    `posterior` is (frames, all states). `odds` (frames, Gaussians, all states) divides a state's
+    share among its Gaussians. Few states have any share of a frame, so this beats a matrix product.
+    """
+    frames, gaussians, states = odds.shape
+    sums = np.zeros((gaussians, states, rows.shape[1]), np.float32)
+    for t in range(frames):
+        for s in range(states):
+            if posterior[t, s] > LEAST_SHARE:
+                total = 0.0
+                for g in range(gaussians):
+                    total += odds[t, g, s]
+                for g in range(gaussians):
+                    share = np.float32(posterior[t, s] * odds[t, g, s] / total)
+                    if share > LEAST_SHARE:
+                        for k in range(rows.shape[1]):
+                            sums[g, s, k] += share * rows[t, k]
+    return sums

@@ -1,0 +1,95 @@
+"""The phone loop with conjugate priors on its Gaussians, trained by variational Bayes."""
+
+from dataclasses import dataclass
+from typing import ClassVar
+
+import numpy as np
+import torch
+from scipy.special import digamma, gammaln
+
+from earlex.data import Segments
+from earlex.errors import at_least
+from earlex.features.project import SAMPLE_ROWS, principal_axes, project
+from earlex.nn.codebook import kmeans
+from earlex.runtime import Runtime
+from earlex.store import State, read_state
+from earlex.units.dirichlet import divergence, expected_logs
+from earlex.units.loop import STATES, WEIGHTS, PhoneLoop, Reel
+from earlex.units.model import Sound
+
+# The axes that best tell phones apart in this encoder's frames, from tools/train_axes.py.
+AXES, AXES_ENCODER, AXES_LAYER = WEIGHTS / "whisper-small.safetensors", "openai/whisper-small", 8
+# The first Gaussians lie this far from their cluster's centre, and count as this many frames.
+START_NOISE, START_FRAMES = 0.1, 20
+
+
+@dataclass(frozen=True)
+class Hmm(PhoneLoop):
+    """A loop of three-state units under a Dirichlet process, on any encoder's frames."""
+
+    uses_encoder: ClassVar[bool] = True
+
+    gaussians: int = 4
+    """In each state's mixture."""
+    width: int = 40
+    """Wider frames are projected to at most this many axes."""
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        at_least(self, gaussians=1, width=1)
+
+    def fit(self, sound: Sound, runtime: Runtime) -> State:
+        axes = _axes(sound, self.width)
+        reel = _reel(sound, axes)
+        start = self._start(reel.values, runtime.rng("units"))
+        return self.learn(start, lambda _, sums: posterior(sums), reel, runtime) | {"axes": axes}
+
+    def apply(self, state: State, sound: Sound, runtime: Runtime) -> Segments:
+        return self.decode(state, _reel(sound, state["axes"]), runtime)
+
+    def _start(self, values: np.ndarray, rng: np.random.Generator) -> State:
+        """Broad Gaussians around k-means centres, and around the mean for silence."""
+        sample = torch.from_numpy(values[rng.permutation(len(values))[:SAMPLE_ROWS]])
+        centres = np.pad(kmeans(sample, self.count, rng).numpy(), ((0, 1), (0, 0)))
+        means = rng.normal(centres, START_NOISE, (self.gaussians, STATES, *centres.shape))
+        moments = [means, means**2 + 1, np.ones_like(means[..., :1])]
+        return posterior(START_FRAMES * np.concatenate(moments, -1))
+
+
+def posterior(sums: np.ndarray) -> State:
+    """The expected coefficients after these statistics, and the divergence from the prior.
+
+    Frames are standardised, so each axis has the prior Normal-Gamma(mean 0, scale 1, shape 1,
+    rate 1). A mixture's weights have a flat Dirichlet prior.
+    """
+    (first, second), count = np.split(sums[..., :-1], 2, -1), sums[..., -1:]
+    scale, shape = 1 + count, 1 + count / 2
+    mean = first / scale
+    rate = 1 + (second - first * mean).clip(0) / 2
+    precision, log_precision = shape / rate, digamma(shape) - np.log(rate)
+    spread = precision * mean**2 + 1 / scale
+    mixing = np.moveaxis(scale[..., 0], 0, -1)
+    constant = (log_precision - spread - np.log(2 * np.pi)).sum(-1) / 2
+    constant += np.moveaxis(expected_logs(mixing), -1, 0)
+    coefficients = np.concatenate([precision * mean, -precision / 2, constant[..., None]], -1)
+    of_means = (spread - 1 + np.log(scale)) / 2
+    of_precisions = (shape - 1) * digamma(shape) - gammaln(shape) + np.log(rate) + precision - shape
+    total = (of_means + of_precisions).sum() + divergence(mixing, np.ones(len(sums)))
+    return {"coefficients": coefficients.astype(np.float32), "divergence": np.array(total)}
+
+
+def _axes(sound: Sound, width: int) -> np.ndarray:
+    """A projection after which the frames' mean variance is 1."""
+    frames = sound.frames()
+    if frames.width <= width:
+        return np.eye(frames.width, dtype=np.float32)
+    if (sound.encoder.name, sound.encoder.layer or AXES_LAYER) == (AXES_ENCODER, AXES_LAYER):
+        axes = read_state(AXES)["axes"][:, :width].astype(np.float32)
+    else:
+        axes = principal_axes(frames, width)
+    sample = torch.tensor(frames.values[:: len(frames) // SAMPLE_ROWS + 1]).float()
+    return axes / float((sample @ torch.from_numpy(axes)).square().mean().sqrt() + 1e-6)
+
+
+def _reel(sound: Sound, axes: np.ndarray) -> Reel:
+    return Reel.of(sound.frames(), project(sound.frames(), axes), sound.mfcc())

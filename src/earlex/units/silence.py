@@ -1,0 +1,31 @@
+"""Where a silence unit may be.
+
+Frames cover only speech, so their edges say nothing about silence, and most quiet frames are the
+closures of stops. Silence is therefore tied to runs of quiet that are too long for a phone.
+"""
+
+import numpy as np
+from scipy.ndimage import uniform_filter1d
+
+from earlex.data import MS, Frames, owners, ranges
+from earlex.units.model import unit_edges
+
+NEVER, MAYBE, ALWAYS = 0, 1, 2
+# In standard deviations of the speaker's first cepstrum.
+QUIET = -1.2
+SHORTEST, MARGIN = 300 * MS, 50 * MS
+
+
+def silence_marks(frames: Frames, mfcc: Frames) -> np.ndarray:
+    """For each of `frames`: `ALWAYS` inside a long quiet run, `MAYBE` at its edges, or `NEVER`."""
+    margin = MARGIN // mfcc.hop
+    quiet = uniform_filter1d(mfcc.values[:, 0].astype(np.float32), margin) < QUIET
+    edges = unit_edges(quiet, mfcc.offsets)
+    long = quiet[edges[:-1]] & (np.diff(edges) * mfcc.hop >= SHORTEST)
+    first, stop = edges[:-1][long], edges[1:][long]
+    marks = np.full(len(mfcc), NEVER, np.int8)
+    marks[ranges(first, stop)] = MAYBE
+    marks[ranges(first + margin, stop - margin)] = ALWAYS
+    stretch = owners(frames.offsets)
+    within = (np.arange(len(frames)) - frames.offsets[stretch]) * frames.hop // mfcc.hop
+    return marks[np.minimum(mfcc.offsets[stretch] + within, mfcc.offsets[stretch + 1] - 1)]

@@ -1,0 +1,159 @@
+"""Trains a subspace for the units shmm or hshmm from speech with aligned phones."""
+
+import argparse
+import sys
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from earlex.audio import decode_corpus
+from earlex.data import Frames, Segments, owners
+from earlex.data.wording import some
+from earlex.errors import EarlexError
+from earlex.features.extract import extract
+from earlex.features.mfcc import Mfcc
+from earlex.features.speech import given_speech
+from earlex.formats.alignments import read_alignments
+from earlex.formats.inputs import read_inputs
+from earlex.nn.trainer import Schedule, seeded, train
+from earlex.runtime import Runtime
+from earlex.store import State, write_state
+from earlex.units.loop import STATES, expanded
+from earlex.units.subspace import coefficients_of
+
+UNIT_AXES, LANGUAGE_AXES, GAUSSIANS = 100, 6, 4
+ROUNDS, ROUND = 5, Schedule(steps=200, rate=0.03)
+BATCH, BLOCK_ROWS = 256, 4096
+LEAST_TOKENS = 10
+# The bases are kept in these units, so that one learning rate suits them and the vectors.
+BASIS_SCALE = 0.05
+
+
+def phone_states(frames: Frames, phones: Segments) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The rows whose middle is in a phone that is not rare, that phone's label, and its third.
+
+    Labels are numbered afresh, the commonest first.
+    """
+    speech, stretch, far = frames.speech, owners(frames.offsets), 1 << 40
+    within = (np.arange(len(frames)) - frames.offsets[stretch]) * frames.hop + frames.hop // 2
+    time = (speech.owner * far + speech.start)[stretch] + within
+    starts = phones.owner * far + phones.start
+    token = np.searchsorted(starts, time, "right") - 1
+    part = (time - starts[token]) / phones.duration[token].clip(1)
+    tokens = np.bincount(phones.label)
+    rank = np.argsort(np.argsort(-tokens, kind="stable"))
+    common = tokens[phones.label[token]] >= LEAST_TOKENS
+    rows = np.flatnonzero((part >= 0) & (part < 1) & common)
+    if not len(rows):
+        raise EarlexError(
+            f"no phone occurs {LEAST_TOKENS} times, so there is too little to train on"
+        )
+    return rows, rank[phones.label[token[rows]]], (STATES * part[rows]).astype(np.int64)
+
+
+class _Source(nn.Module):
+    """The bases, and the vectors of the source phones and languages."""
+
+    def __init__(self, pairs: Tensor, axes: tuple[int, int], width: int) -> None:
+        super().__init__()
+        self.pairs = pairs
+        languages, phones = (pairs.amax(0) + 1).tolist()
+        shape = (GAUSSIANS, STATES, 2 * width + 1)
+        self.centre = nn.Parameter(0.1 * torch.randn(shape))
+        self.slopes = nn.Parameter(0.1 * torch.randn(1 + axes[0], 1 + axes[1], *shape))
+        self.languages = nn.Parameter(0.1 * torch.randn(languages, axes[0]))
+        self.phones = nn.Parameter(0.1 * torch.randn(phones, axes[1]))
+        # How each language's phone departs from the others with that label.
+        self.accents = nn.Parameter(torch.zeros(len(pairs), axes[1]))
+
+    def bases(self) -> Tensor:
+        bases = BASIS_SCALE * self.slopes
+        bases[0, 0] += self.centre
+        return bases
+
+    def forward(self, chosen: Tensor) -> Tensor:
+        """The Gaussians of these rows of `pairs`, each a language and a phone."""
+        language, phone = self.pairs[chosen].T
+        units = self.phones.index_select(0, phone) + self.accents.index_select(0, chosen)
+        return coefficients_of(self.bases(), units, self.languages.index_select(0, language))
+
+
+def learn_subspace(
+    frames: Frames, phones: Segments, languages: np.ndarray, language_axes: int, runtime: Runtime
+) -> State:
+    """`languages` numbers the language of each utterance; one label is one phone in all of them."""
+    rows, label, third = phone_states(frames, phones)
+    language = languages[frames.speech.owner[frames.stretch_of(rows)]]
+    labels = int(label.max()) + 1
+    keys, pair = np.unique(language * labels + label, return_inverse=True)
+    pairs = torch.tensor(np.stack(np.divmod(keys, labels), 1), device=runtime.device)
+    cell = torch.from_numpy(third * len(pairs) + pair)
+    with seeded(runtime.rng("subspace")):
+        source = _Source(pairs, (language_axes, UNIT_AXES), frames.width)
+    source.to(runtime.device)
+
+    @torch.no_grad()
+    def statistics() -> Tensor:
+        """Each frame is shared among the Gaussians of its own state."""
+        batches = torch.arange(len(pairs), device=runtime.device).split(BATCH)
+        coefficients = torch.cat([source(batch) for batch in batches], 2).cpu()
+        by_cell = coefficients.flatten(1, 2).transpose(0, 1).contiguous()
+        sums = torch.zeros_like(by_cell)
+        for first in range(0, len(rows), BLOCK_ROWS):
+            block = slice(first, first + BLOCK_ROWS)
+            x = expanded(frames.values[rows[block]])[:, None]
+            shares = (by_cell.index_select(0, cell[block]) * x).sum(2, keepdim=True).softmax(1)
+            sums.index_add_(0, cell[block], shares.clamp_min(1e-9) * x)
+        return sums.transpose(0, 1).reshape(coefficients.shape).to(runtime.device)
+
+    def loss(sums: Tensor, _: int) -> Tensor:
+        batch = torch.randperm(len(pairs))[:BATCH].to(runtime.device)
+        gain = (source(batch) * sums[:, :, batch]).sum() * len(pairs) / len(batch)
+        prior = sum(parameter.square().sum() for parameter in source.parameters()) / 2
+        return (prior - gain) / len(rows)
+
+    for number in range(1, ROUNDS + 1):
+        train(source, partial(loss, statistics()), ROUND, runtime, f"Training, round {number}")
+    made = {"bases": source.bases(), "phones": source.phones}
+    return {name: array.detach().cpu().half().numpy() for name, array in made.items()}
+
+
+def train_subspace(
+    table: Path, phones_file: Path, out: Path, adapts: bool, runtime: Runtime
+) -> None:
+    """Each speaker counts as a language."""
+    if out.exists():
+        raise EarlexError(f"{out} already exists; name a new file")
+    phones = read_alignments(phones_file).without_pauses()
+    corpus = decode_corpus(read_inputs([table]), runtime)
+    for problem in corpus.problems:
+        print(problem, file=sys.stderr)
+    phones = phones.select(corpus.ids)
+    speech = given_speech(corpus, phones)
+    if not len(speech):
+        raise EarlexError(f"{phones_file} has no phones under the ids of {table}")
+    if bare := [corpus.ids[i] for i in np.flatnonzero(np.diff(speech.offsets) == 0)]:
+        print(f"Skipped {some(bare)}: no phones in {phones_file}", file=sys.stderr)
+    speakers, languages = np.unique([u.speaker for u in corpus.utterances], return_inverse=True)
+    if adapts and len(speakers) < 2:
+        raise EarlexError(f"a subspace for hshmm needs several speakers, named in {table}")
+    frames, _ = extract(corpus, speech, Mfcc(), runtime)
+    axes = min(LANGUAGE_AXES, len(speakers) - 1) if adapts else 0
+    write_state(out, learn_subspace(frames, phones, languages, axes, runtime))
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("table", type=Path, help="the recordings, with their speakers")
+    parser.add_argument("phones", type=Path, help="lines of: id start end phone")
+    parser.add_argument("--out", type=Path, required=True)
+    parser.add_argument("--units", choices=("shmm", "hshmm"), default="shmm")
+    given = parser.parse_args()
+    try:
+        adapts = given.units == "hshmm"
+        train_subspace(given.table, given.phones, given.out, adapts, Runtime(quiet=False))
+    except (EarlexError, OSError) as error:
+        sys.exit(f"error: {error}")
