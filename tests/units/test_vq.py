@@ -111,6 +111,13 @@ def test_units_tile_stretches_of_any_length(model, spans, tmp_path):
     assert not ((np.diff(units.label) == 0) & (units.start[1:] == units.end[:-1])).any()
 
 
+@pytest.mark.parametrize("model", [VqVae(count=8, width=16), VqWav2Vec()])
+def test_a_second_of_speech_is_enough_to_use_most_codes(model, tmp_path):
+    sound = recorded(tmp_path, [(0, 1000)])
+    units = model.apply(model.fit(sound, Runtime()), sound, Runtime())
+    assert len(set(units.label)) > model.count / 2
+
+
 @pytest.mark.parametrize("model", SMALL)
 def test_killed_training_goes_on_to_the_weights_of_its_seed(model, tmp_path, monkeypatch):
     sound, turns = recorded(tmp_path, [(0, 3000)]), []

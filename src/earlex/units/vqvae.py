@@ -22,6 +22,8 @@ HOP = 20 * MS
 # Codes in a crop, and those at each end that only give context when units are read off.
 CROP, MARGIN = 40, 6
 BATCH, RATE = 32, 2e-3
+# Batch normalisation needs about this many steps to settle, however small the corpus.
+FEWEST_STEPS = 100
 AXES = 64
 
 
@@ -70,7 +72,8 @@ class VqVae:
             crops, real, who = (torch.from_numpy(item).to(runtime.device) for item in batch)
             return network.loss(crops, real, who, runtime.fast_dtype)
 
-        steps = min(self.steps, math.ceil(self.epochs * len(frames) / (BATCH * span)))
+        enough = max(math.ceil(self.epochs * len(frames) / (BATCH * span)), FEWEST_STEPS)
+        steps = min(self.steps, enough)
         train(network, loss, Schedule(steps, RATE), runtime, "Learning the units")
         return {"axes": axes, **prefixed("quantiser", weights(quantiser))}
 
