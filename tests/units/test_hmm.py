@@ -19,7 +19,7 @@ from earlex.pipeline.settings import Settings
 from earlex.runtime import Runtime
 from earlex.store import digest, read_state, write_state
 from earlex.units import loop, train_subspace
-from earlex.units.hmm import Hmm
+from earlex.units.hmm import AXES, Hmm
 from earlex.units.model import Sound
 from earlex.units.subspace import Hshmm, Shmm, SubspaceFile, coefficients_of
 
@@ -126,6 +126,19 @@ def test_the_variational_bound_never_falls(weight):
 def test_planted_units_are_recovered():
     sound, phones = planted(0)
     assert unit_scores(units_of(Hmm(count=8, epochs=10), sound), phones)["nmi"] > 85
+
+
+@pytest.mark.parametrize(
+    ("encoder", "shipped"), [(EncoderOptions(), True), (EncoderOptions(layer=3), False)]
+)
+def test_the_shipped_axes_serve_only_their_own_layer(encoder, shipped):
+    narrow = planted(0, 5)[0]
+    wide = sound_of(np.tile(narrow.mfcc().values, 20)[:, :768], np.diff(narrow.mfcc().offsets))
+    sound = replace(narrow, encoder=encoder, frames=wide.frames)
+    axes = Hmm(count=4, epochs=1, width=5).fit(sound, Runtime())["axes"]
+    assert axes.shape == (768, 5)
+    likeness = np.corrcoef(axes.ravel(), read_state(AXES)["axes"][:, :5].ravel())[0, 1]
+    assert (likeness > 0.999) == shipped
 
 
 @pytest.mark.parametrize(("kind", "axes"), [(Shmm, 0), (Hshmm, 2)])

@@ -19,6 +19,7 @@ from earlex.units.model import Sound
 
 # The axes that best tell phones apart in this encoder's frames, from tools/train_axes.py.
 AXES, AXES_ENCODER, AXES_LAYER = WEIGHTS / "whisper-small.safetensors", "openai/whisper-small", 8
+NARROW = 40
 # The first Gaussians lie this far from their cluster's centre, and count as this many frames.
 START_NOISE, START_FRAMES = 0.1, 20
 
@@ -29,10 +30,13 @@ class Hmm(PhoneLoop):
 
     uses_encoder: ClassVar[bool] = True
 
+    # Longer training keeps more units, which follow the default encoder's phones less well.
+    epochs: int = 14
+    sample: int = 30_000
     gaussians: int = 4
     """In each state's mixture."""
-    width: int = 40
-    """Wider frames are projected to at most this many axes."""
+    width: int = 24
+    """Frames of over 40 numbers, which MFCCs are not, are projected to at most this many axes."""
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -81,7 +85,7 @@ def posterior(sums: np.ndarray) -> State:
 def _axes(sound: Sound, width: int) -> np.ndarray:
     """A projection after which the frames' mean variance is 1."""
     frames = sound.frames()
-    if frames.width <= width:
+    if frames.width <= max(width, NARROW):
         return np.eye(frames.width, dtype=np.float32)
     if (sound.encoder.name, sound.encoder.layer or AXES_LAYER) == (AXES_ENCODER, AXES_LAYER):
         axes = read_state(AXES)["axes"][:, :width].astype(np.float32)

@@ -105,8 +105,9 @@ class PhoneLoop:
             return update(state, sums) | {"entries": entries, "bounds": bounds}
 
         state = state | {"entries": np.ones(state["coefficients"].shape[2]), "bounds": np.empty(0)}
-        for number in runtime.track(range(self.epochs), "Finding units"):
-            state = runtime.kept(f"epoch {number}", partial(epoch, number, state))
+        with _one_thread_each():
+            for number in runtime.track(range(self.epochs), "Finding units"):
+                state = runtime.kept(f"epoch {number}", partial(epoch, number, state))
         return state
 
     def decode(self, state: State, reel: Reel, runtime: Runtime) -> Segments:
@@ -162,17 +163,16 @@ class PhoneLoop:
             return sums.reshape(coefficients.shape), entries, evidence + float(top.double().sum())
 
         sums, entries, evidence = np.zeros(coefficients.shape), np.zeros(len(enter)), 0.0
-        with _one_thread_each():
-            for own_sums, own_entries, own_evidence in runtime.map(shard, shards):
-                sums += own_sums
-                entries += own_entries
-                evidence += own_evidence
+        for own_sums, own_entries, own_evidence in runtime.map(shard, shards):
+            sums += own_sums
+            entries += own_entries
+            evidence += own_evidence
         return self.weight * sums, entries, evidence
 
 
 @contextmanager
 def _one_thread_each() -> Iterator[None]:
-    """Shards already fill the cores, so torch must not start a team of threads for each."""
+    """Shards already fill the cores, and in a small update torch's threads mostly wait."""
     threads = torch.get_num_threads()
     torch.set_num_threads(1)
     try:
