@@ -22,6 +22,9 @@ class Dpseg(ChainOptions):
     """Goldwater's Dirichlet-process lexicon over units. It needs no translations."""
 
     reads: ClassVar[Reads] = "units"
+    # Discovered units seldom repeat a word exactly, so a learned spelling explains whole stretches
+    # better than a lexicon does, and next to nothing is cut.
+    ON_DISCOVERED_UNITS: ClassVar[dict[str, str]] = {"spelling": "uniform"}
 
     chains: int = 4
     """Independent chains, whose samples are pooled."""
