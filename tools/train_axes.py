@@ -13,13 +13,13 @@ from scipy.linalg import eigh
 from earlex.audio import decode_corpus
 from earlex.data import Frames, Segments
 from earlex.features.choose import choose_encoder
-from earlex.features.encoder import EncoderOptions
+from earlex.features.encoder import WHISPER, EncoderOptions
 from earlex.features.extract import extract
 from earlex.formats.alignments import read_alignments
 from earlex.formats.inputs import read_inputs
 from earlex.runtime import Runtime
 from earlex.store import write_state
-from earlex.units.hmm import AXES, AXES_ENCODER
+from earlex.units.hmm import AXES
 from earlex.units.train_subspace import phone_states
 
 WIDTH, RIDGE, STRIDE = 64, 0.1, 3
@@ -41,7 +41,7 @@ def main(folder: Path) -> None:
     corpus = decode_corpus(read_inputs([folder / "corpus.tsv"]), runtime)
     phones = read_alignments(folder / "gold.phn").without_pauses().select(corpus.ids)
     speech = read_alignments(folder / "gold.wrd").without_pauses().select(corpus.ids).joined()
-    encoder, _ = choose_encoder(EncoderOptions(AXES_ENCODER), corpus, speech, runtime, {})
+    encoder, _ = choose_encoder(EncoderOptions(WHISPER), corpus, speech, runtime, {})
     frames, _ = extract(corpus, speech, encoder, runtime)
     write_state(AXES, {"axes": discriminants(frames, phones).astype(np.float16)})
 

@@ -15,7 +15,7 @@ from torch.nn import functional
 from earlex.audio import decode_corpus
 from earlex.data import Frames, Segments
 from earlex.features.choose import choose_encoder
-from earlex.features.encoder import EncoderOptions
+from earlex.features.encoder import WHISPER, EncoderOptions
 from earlex.features.extract import extract
 from earlex.formats.alignments import read_alignments
 from earlex.formats.inputs import read_inputs
@@ -23,7 +23,7 @@ from earlex.nn.detector import SOUND_WIDTH, Detector, Tape
 from earlex.nn.trainer import Schedule, seeded, train, weights
 from earlex.runtime import Runtime
 from earlex.store import write_state
-from earlex.words.grounded.shipped import FOLDER, WHISPER, at_detector_rate, own_detector
+from earlex.words.grounded.shipped import FOLDER, at_detector_rate, own_detector
 
 SCHEDULE = Schedule(steps=2000, rate=3e-3, decay=0.1)
 VOWELS = set("aeiouyæøœɐɑɒɔəɘɚɛɜɞɤɨɪɯɵɶʉʊʌʏᵻ")

@@ -10,6 +10,7 @@ if TYPE_CHECKING:
 
 
 MOST_AHEAD = 32
+WHISPER, WHISPER_LAYER = "openai/whisper-small", 8
 
 
 @dataclass(frozen=True)
@@ -33,11 +34,16 @@ class CpcOptions:
 
 @dataclass(frozen=True)
 class EncoderOptions:
-    name: str = "openai/whisper-small"
+    name: str = WHISPER
     """A Hugging Face name, a folder, `mfcc` or `cpc`."""
     layer: int | None = None
     """The transformer layer to read, from 1; by default two thirds of the way up."""
     cpc: CpcOptions = field(default_factory=CpcOptions)
+
+    @property
+    def is_default_whisper(self) -> bool:
+        """Whether it gives the frames that the shipped Whisper weights were trained on."""
+        return self.name == WHISPER and self.layer in (None, WHISPER_LAYER)
 
 
 class Encoder(Protocol):

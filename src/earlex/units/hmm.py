@@ -17,8 +17,8 @@ from earlex.units.dirichlet import divergence, expected_logs
 from earlex.units.loop import STATES, WEIGHTS, PhoneLoop, Reel
 from earlex.units.model import Sound
 
-# The axes that best tell phones apart in this encoder's frames, from tools/train_axes.py.
-AXES, AXES_ENCODER, AXES_LAYER = WEIGHTS / "whisper-small.safetensors", "openai/whisper-small", 8
+# The axes that best tell phones apart in the default encoder's frames, from tools/train_axes.py.
+AXES = WEIGHTS / "whisper-small.safetensors"
 NARROW = 40
 # The first Gaussians lie this far from their cluster's centre, and count as this many frames.
 START_NOISE, START_FRAMES = 0.1, 20
@@ -87,7 +87,7 @@ def _axes(sound: Sound, width: int) -> np.ndarray:
     frames = sound.frames()
     if frames.width <= max(width, NARROW):
         return np.eye(frames.width, dtype=np.float32)
-    if (sound.encoder.name, sound.encoder.layer or AXES_LAYER) == (AXES_ENCODER, AXES_LAYER):
+    if sound.encoder.is_default_whisper:
         axes = read_state(AXES)["axes"][:, :width].astype(np.float32)
     else:
         axes = principal_axes(frames, width)

@@ -13,12 +13,11 @@ from earlex.words.method import Material
 
 HOP = 20 * MS
 FOLDER = Path(__file__).parent / "weights"
-WHISPER, WHISPER_LAYER = "openai/whisper-small", 8
 
 
 def own_detector(encoder: EncoderOptions) -> str | None:
     """The name of the shipped detector that reads this encoder's frames, if there is one."""
-    if encoder.name == WHISPER and encoder.layer in (None, WHISPER_LAYER):
+    if encoder.is_default_whisper:
         return "whisper-small"
     return "mfcc" if encoder.name == "mfcc" else None
 
