@@ -1,6 +1,6 @@
 """The types that the steps hand to each other."""
 
-from earlex.data.corpus import Corpus, Recording, Utterance
+from earlex.data.corpus import Corpus, Headword, Recording, Utterance
 from earlex.data.frames import Frames
 from earlex.data.lattice import Lattice
 from earlex.data.lexicon import Lexicon
@@ -14,6 +14,7 @@ __all__ = [
     "SECOND",
     "Corpus",
     "Frames",
+    "Headword",
     "Lattice",
     "Lexicon",
     "Recording",

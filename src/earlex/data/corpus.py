@@ -37,6 +37,14 @@ class Recording:
 
 
 @dataclass(frozen=True)
+class Headword:
+    """An entry of a dictionary that the user already has."""
+
+    spelling: str
+    glosses: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
 class Corpus:
     """Utterances with distinct ids, and one line for each thing that was skipped or mended."""
 
@@ -50,6 +58,7 @@ class Corpus:
     """The annotation files and tables that were read."""
     channel: str = "auto"
     """Which channel to decode: `auto`, `mix`, or a number from 1."""
+    dictionary: tuple[Headword, ...] = ()
 
     def __len__(self) -> int:
         return len(self.utterances)

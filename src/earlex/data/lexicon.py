@@ -18,6 +18,13 @@ class Lexicon:
     token_gloss: tuple[str, ...]
     gloss: tuple[str, ...]
     confidence: np.ndarray
+    token_spelling: tuple[str, ...] = ()
+    spelling: tuple[str, ...] = ()
+    """Each is "" where it is not known, as all are by default."""
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "token_spelling", self.token_spelling or ("",) * len(self.tokens))
+        object.__setattr__(self, "spelling", self.spelling or ("",) * len(self))
 
     def __len__(self) -> int:
         return len(self.gloss)
@@ -46,4 +53,5 @@ class Lexicon:
             tokens=replace(self.tokens, label=rank[self.tokens.label], names=()),
             gloss=tuple(self.gloss[entry] for entry in order),
             confidence=self.confidence[order],
+            spelling=tuple(self.spelling[entry] for entry in order),
         )

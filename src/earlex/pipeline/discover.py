@@ -127,16 +127,18 @@ def _optional(path: PathLike | None) -> Path | None:
 
 
 def _arrays(lexicon: Lexicon) -> State:
-    glosses = json.dumps([lexicon.token_gloss, lexicon.gloss]).encode()
+    texts = lexicon.token_gloss, lexicon.gloss, lexicon.token_spelling, lexicon.spelling
     return {
         **prefixed("tokens", lexicon.tokens.arrays()),
         "token_confidence": lexicon.token_confidence,
         "confidence": lexicon.confidence,
-        "glosses": np.frombuffer(glosses, np.uint8),
+        "texts": np.frombuffer(json.dumps(texts).encode(), np.uint8),
     }
 
 
 def _lexicon(arrays: State, ids: tuple[str, ...]) -> Lexicon:
-    shown, gloss = map(tuple, json.loads(arrays["glosses"].tobytes()))
+    shown, gloss, *spellings = map(tuple, json.loads(arrays["texts"].tobytes()))
     tokens = Segments.from_arrays(ids, part("tokens", arrays))
-    return Lexicon(tokens, arrays["token_confidence"], shown, gloss, arrays["confidence"])
+    return Lexicon(
+        tokens, arrays["token_confidence"], shown, gloss, arrays["confidence"], *spellings
+    )

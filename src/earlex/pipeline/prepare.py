@@ -79,7 +79,7 @@ def prepare(
     text = [(u.speaker, u.translation, u.transcription) for u in corpus.utterances]
     reads_frames = settings.method.reads == "frames"
     source = (audio_digest(corpus), encoder(options).key) if reads_frames else None
-    return Prepared(material, digest(text, speech, units, source), state)
+    return Prepared(material, digest(text, corpus.dictionary, speech, units, source), state)
 
 
 def _state_name(options: EncoderOptions) -> str:
