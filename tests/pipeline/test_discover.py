@@ -50,7 +50,15 @@ def test_the_demo_finds_and_glosses_its_words(demo, tmp_path):
     assert scores["lexicon"]["glossed"] >= 18
     with (run.folder / "words.tsv").open(encoding="utf-8") as file:
         words = list(csv.DictReader(file, delimiter="\t"))
-    assert list(words[0]) == ["utterance", "start", "end", "entry", "confidence", "gloss"]
+    assert list(words[0]) == [
+        "utterance",
+        "start",
+        "end",
+        "entry",
+        "confidence",
+        "gloss",
+        "spelling",
+    ]
     assert all(
         float(w["start"]) < float(w["end"]) and 0 <= float(w["confidence"]) <= 1 for w in words
     )

@@ -45,12 +45,13 @@ def parse_corpus(text: str, folder: Path) -> Corpus:
 
 
 def words_text(lexicon: Lexicon) -> str:
-    columns = lexicon.tokens.rows(), lexicon.token_confidence.tolist(), lexicon.token_gloss
+    texts = zip(lexicon.token_gloss, lexicon.token_spelling, strict=True)
+    columns = lexicon.tokens.rows(), lexicon.token_confidence.tolist(), texts
     rows = (
-        (id_, seconds_text(start), seconds_text(end), str(int(entry) + 1), f"{sure:.3f}", gloss)
-        for (id_, start, end, entry), sure, gloss in zip(*columns, strict=True)
+        (id_, seconds_text(start), seconds_text(end), str(int(entry) + 1), f"{sure:.3f}", *text)
+        for (id_, start, end, entry), sure, text in zip(*columns, strict=True)
     )
-    return table_text(("utterance", "start", "end", "entry", "confidence", "gloss"), rows)
+    return table_text("utterance start end entry confidence gloss spelling".split(), rows)
 
 
 def lexicon_text(lexicon: Lexicon, unit_strings: Sequence[str] = ()) -> str:
@@ -69,10 +70,12 @@ def lexicon_text(lexicon: Lexicon, unit_strings: Sequence[str] = ()) -> str:
             sure,
             *example,
             *unit_strings[entry : entry + 1],
+            lexicon.spelling[entry],
         ]
 
     header = "entry count gloss confidence example example_start example_end".split()
-    return table_text(header + ["units"] * bool(unit_strings), map(row, range(len(lexicon))))
+    header += ["units"] * bool(unit_strings) + ["spelling"]
+    return table_text(header, map(row, range(len(lexicon))))
 
 
 def units_text(units: Segments) -> str:
@@ -91,11 +94,11 @@ def _columns(path: Path) -> Iterator[dict[str, list[str]]]:
 
 
 def read_lexicon(folder: Path, ids: Sequence[str]) -> Lexicon:
-    """Rows may have been sorted since they were written."""
+    """Rows may have been sorted since they were written. Runs may have no spelling column."""
     with _columns(folder / "lexicon.tsv") as entries:
         rank = np.argsort(np.array(entries["entry"], np.int64))
         number = {entries["entry"][row]: i for i, row in enumerate(rank)}
-        gloss = tuple(entries["gloss"][row] for row in rank)
+        gloss, spelling = _texts(entries, rank)
         confidence = np.array(entries["confidence"], float)[rank]
     with _columns(folder / "words.tsv") as words:
         index = {id_: i for i, id_ in enumerate(ids)}
@@ -104,8 +107,14 @@ def read_lexicon(folder: Path, ids: Sequence[str]) -> Lexicon:
         label = np.array([number[entry] for entry in words["entry"]])
         order = np.lexsort((end, start, owner))
         sure = np.array(words["confidence"], float)[order]
-        shown = tuple(words["gloss"][row] for row in order)
-    return Lexicon(Segments.of(ids, owner, start, end, label), sure, shown, gloss, confidence)
+        shown, spelled = _texts(words, order)
+    tokens = Segments.of(ids, owner, start, end, label)
+    return Lexicon(tokens, sure, shown, gloss, confidence, spelled, spelling)
+
+
+def _texts(columns: dict[str, list[str]], order: np.ndarray) -> list[tuple[str, ...]]:
+    both = columns["gloss"], columns.get("spelling", [""] * len(order))
+    return [tuple(column[row] for row in order) for column in both]
 
 
 def read_units(folder: Path, ids: Sequence[str]) -> Segments:
