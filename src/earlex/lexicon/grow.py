@@ -65,13 +65,19 @@ class _Groups:
 
 
 def grow(
-    tokens: Segments, embedded: np.ndarray, translations: Translations, runtime: Runtime
+    tokens: Segments,
+    embedded: np.ndarray,
+    translations: Translations,
+    runtime: Runtime,
+    same: np.ndarray | None = None,
 ) -> tuple[Lexicon, State]:
     """The lexicon of tokens with unit-length embeddings, and the state that `look_up` needs."""
     names = _first_groups(embedded, tokens.owner, translations, runtime)
     groups = _Groups.of(names, embedded, tokens.owner, translations)
     for _ in range(2):
         groups = _Groups.of(_merged(groups, runtime), embedded, tokens.owner, translations)
+    if same is not None:
+        groups = _Groups.of(_obeying(groups.of_token, same), embedded, tokens.owner, translations)
     confidence = _confidence(groups, tokens, runtime)
     group = groups.of_token
     fit = np.einsum("td,td->t", embedded, groups.centre[group]).clip(0, 1)
@@ -123,6 +129,16 @@ def _merged(groups: _Groups, runtime: Runtime) -> np.ndarray:
     name = np.arange(len(groups.size))
     name[own[moving]] = rival[moving, joins[moving].argmax(1)]
     return name[groups.of_token]
+
+
+def _obeying(group: np.ndarray, same: np.ndarray) -> np.ndarray:
+    """New names under which each known word is one group, which other tokens join if most of the
+    known tokens of their group are that word."""
+    known = same >= 0
+    (own, word), count = np.unique([group[known], same[known]], axis=1, return_counts=True)
+    name, order = np.arange(group.max() + 1), np.argsort(count, kind="stable")
+    name[own[order]] = len(name) + word[order]
+    return np.where(known, len(name) + same, name[group])
 
 
 def _confidence(groups: _Groups, tokens: Segments, runtime: Runtime) -> np.ndarray:

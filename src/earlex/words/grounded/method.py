@@ -18,6 +18,7 @@ from earlex.nn.trainer import seeded, weights
 from earlex.runtime import Runtime
 from earlex.store import State, part, prefixed
 from earlex.words.grounded import cuts, pairs
+from earlex.words.grounded.known import Known
 from earlex.words.grounded.shipped import at_detector_rate, own_detector, shipped_detector
 from earlex.words.grounded.space import Space
 from earlex.words.grounded.teacher import find_matches, lesson
@@ -81,6 +82,22 @@ class Grounded:
         learned, _ = Tape.of(frames).read(Detector.of(part("detector", state)), runtime)
         curve = trust * first + (1 - trust) * learned
         return look_up(part("entries", state), *_tokens(frames, curve, state), runtime)
+
+    def refit(self, state: State, material: Material, known: Segments, runtime: Runtime) -> Lexicon:
+        """The fitted corpus's words again, given some that a person knows.
+
+        Their labels number the distinct words, with -1 where only the edges are known.
+        """
+        frames, trust = at_detector_rate(material.frames()), float(state["trust"])
+        shipped, heard = shipped_detector(material, frames)
+        first, _ = Tape.of(heard).read(shipped, runtime)
+        learned, _ = Tape.of(frames).read(Detector.of(part("detector", state)), runtime)
+        curve = trust * first + (1 - trust) * learned
+        edges = cuts.edges_above(frames, curve, float(state["height"]))
+        edges, same = Known.of(frames, known).among(frames, edges)
+        embedded = pool(project(frames, state["axes"]), edges[:-1], edges[1:], 3)
+        translations = Translations.of(material.corpus)
+        return grow(cuts.timed(frames, curve, edges), embedded, translations, runtime, same)[0]
 
     def _round(self, number: int, state: State, corpus: "_Evidence", runtime: Runtime) -> State:
         """Matches pairs of places, and learns both the detector and the space from the matches."""
