@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import sys
 import time
 import zlib
 from collections import deque
@@ -9,9 +10,9 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
 from filelock import FileLock
@@ -40,6 +41,10 @@ class Runtime:
     def __post_init__(self) -> None:
         if not 0 <= self.seed < 2**32:
             raise EarlexError(f"the seed must be from 0 to {2**32 - 1}, not {self.seed}")
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A worker finds its own device, and shows no progress."""
+        return Runtime, (self.seed, True, self.scratch)
 
     @cached_property
     def device(self) -> "torch.device":
@@ -71,22 +76,22 @@ class Runtime:
             return items
         return track(items, f"{title:<28}", total, console=Console(stderr=True))
 
-    def map(self, work: Callable[[T], R], items: Sequence[T], title: str = "") -> Iterable[R]:
-        """`work` on each item, in order, on all cores. It gains only if it releases the GIL."""
-        wanted = os.environ.get("OMP_NUM_THREADS", "").split(",")[0]
-        threads = (wanted.isdigit() and int(wanted)) or os.cpu_count() or 1
+    def map(
+        self,
+        work: Callable[..., R],
+        items: Sequence[Any],
+        title: str = "",
+        shared: tuple[Any, ...] | None = None,
+    ) -> Iterable[R]:
+        """`work(*shared, item)` for each item, in order, one core to each.
 
-        def results() -> Iterator[R]:
-            with ThreadPoolExecutor(threads) as pool:
-                waiting: deque[Future[R]] = deque()
-                for item in items:
-                    waiting.append(pool.submit(work, item))
-                    if len(waiting) > 2 * threads:
-                        yield waiting.popleft().result()
-                while waiting:
-                    yield waiting.popleft().result()
-
-        return self.track(results(), title, len(items))
+        Giving `shared`, even empty, lets the work go to a cluster. Then `work` must be defined at
+        a module's top level, and all that goes in and out must pickle. `shared` is sent once to
+        each worker, and is not to be changed. Other work stays on this machine's threads, where
+        it gains only if it releases the GIL.
+        """
+        results = _on_threads(partial(work, *shared or ()), items)
+        return self.track(results, title, len(items))
 
     @contextmanager
     def timed(self, step: str) -> Iterator[None]:
@@ -114,3 +119,29 @@ class Runtime:
     def kept(self, name: str, compute: Callable[[], State]) -> State:
         """A part of the current step that is not done again after a kill."""
         return cached(self.scratch / digest(name), compute) if self.scratch else compute()
+
+
+def _on_threads(work: Callable[[T], R], items: Sequence[T]) -> Iterator[R]:
+    wanted = os.environ.get("OMP_NUM_THREADS", "").split(",")[0]
+    threads = (wanted.isdigit() and int(wanted)) or os.cpu_count() or 1
+    torch = sys.modules.get("torch")
+    before = torch and torch.get_num_threads()
+    try:
+        with ThreadPoolExecutor(threads, initializer=use_one_core) as pool:
+            waiting: deque[Future[R]] = deque()
+            for item in items:
+                waiting.append(pool.submit(work, item))
+                if len(waiting) > 2 * threads:
+                    yield waiting.popleft().result()
+            while waiting:
+                yield waiting.popleft().result()
+    finally:
+        if torch:
+            torch.set_num_threads(before)
+
+
+def use_one_core() -> None:
+    """Keeps torch's work in this thread: shards scale better, and sum alike on any machine."""
+    if torch := sys.modules.get("torch"):
+        torch.get_num_threads()  # a thread's first call would undo the setting
+        torch.set_num_threads(1)

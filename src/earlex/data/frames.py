@@ -1,6 +1,10 @@
 """The features of a corpus's speech."""
 
+import mmap
 from dataclasses import dataclass
+from itertools import pairwise
+from pathlib import Path
+from typing import Any, Self
 
 import numpy as np
 
@@ -19,6 +23,49 @@ class Frames:
     offsets: np.ndarray
     hop: int
     speech: Segments
+
+    @classmethod
+    def mapped(cls, path: Path, offsets: np.ndarray, hop: int, speech: Segments) -> Self:
+        """With the values of a `.npy` file."""
+        return cls(np.load(path, mmap_mode="r"), offsets, hop, speech)
+
+    @property
+    def _file(self) -> tuple[Path, int] | None:
+        """The file that `values` maps whole, if any, and where its first row starts."""
+        values = self.values
+        if isinstance(values, np.memmap) and isinstance(values.base, mmap.mmap) and values.filename:
+            return Path(values.filename), values.offset
+        return None
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Mapped frames travel as their path."""
+        rest = self.offsets, self.hop, self.speech
+        if self._file:
+            return self.mapped, (self._file[0], *rest)
+        return type(self), (self.values, *rest)
+
+    def read(self, rows: slice | np.ndarray) -> np.ndarray:
+        """A copy of `values[rows]`, for a slice or row numbers of any shape.
+
+        Pages of a map stay in the process's memory once touched, so this reads the file instead.
+        """
+        if self._file is None:
+            return self.values[rows].copy() if isinstance(rows, slice) else self.values[rows]
+        rows = np.arange(*rows.indices(len(self))) if isinstance(rows, slice) else rows
+        if rows.size and not -len(self) <= rows.min() <= rows.max() < len(self):
+            raise IndexError(f"there are only {len(self)} frames")
+        asked = rows.ravel().astype(np.int64) % len(self)
+        wanted, place = asked, None
+        if (np.diff(asked) <= 0).any():
+            wanted, place = np.unique(asked, return_inverse=True)
+        found = np.empty((len(wanted), self.width), self.values.dtype)
+        edges = [*np.flatnonzero(np.diff(wanted, prepend=-2) != 1).tolist(), len(wanted)]
+        path, origin = self._file
+        with path.open("rb") as file:
+            for first, stop in pairwise(edges):
+                file.seek(origin + int(wanted[first]) * found.strides[0])
+                file.readinto(found[first:stop].data)
+        return (found if place is None else found[place]).reshape(*rows.shape, self.width)
 
     def __len__(self) -> int:
         return len(self.values)
