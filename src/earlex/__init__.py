@@ -14,7 +14,10 @@ if TYPE_CHECKING:
     from earlex.pipeline.discover import discover as discover
     from earlex.pipeline.discover import find_units as find_units
     from earlex.pipeline.export import export as export
+    from earlex.pipeline.review import open_review as open_review
     from earlex.pipeline.score import score as score
+    from earlex.pipeline.search import search as search
+    from earlex.web.serve import review as review
 
 __version__ = "0.1.0"
 
@@ -29,8 +32,11 @@ _HOMES = {
     "discover": "pipeline.discover",
     "export": "pipeline.export",
     "find_units": "pipeline.discover",
+    "open_review": "pipeline.review",
     "open_run": "formats.run_folder",
+    "review": "web.serve",
     "score": "pipeline.score",
+    "search": "pipeline.search",
 }
 __all__ = list(_HOMES)
 

@@ -141,10 +141,10 @@ def test_no_clip_is_cut_from_a_missing_or_changed_recording(tmp_path):
 def test_the_page_links_each_example_to_its_sound(run, tmp_path):
     page = earlex.export(run, "html", tmp_path / "out", sentences=True).files[-1]
     data = page_data(page)
-    *about, examples = data["entries"][0]
+    *about, examples, _, _ = data["entries"][0]
     assert (about, len(data["entries"])) == ([1, "rivière", 3, 0.8], 2)
     assert data["sentences"][examples[1][0]] == ["a dog came", "mbwá ayéi", "Bo"]
-    clips = [[sound(page.parent / f"{data['prefix']}{c}.mp3") for c in e[1:]] for e in examples]
+    clips = [[sound(page.parent / f"{data['prefix']}{c}.mp3") for c in e[1:3]] for e in examples]
     assert [pitch(word) for word, _ in clips] == [300, 400, 700]
     assert [round(len(sentence) / 16_000) for _, sentence in clips] == [2, 2, 4]
     assert "http" not in page.read_text("utf-8").replace("http-equiv", "")

@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from earlex.cli import attention, check, demo, discover, export, methods, score
+from earlex.cli import attention, check, demo, discover, export, methods, review, score
 from earlex.errors import EarlexError
 
 app = typer.Typer(
@@ -18,6 +18,8 @@ for command in (
     demo.demo,
     check.check,
     discover.discover,
+    review.review,
+    review.search,
     export.export,
     discover.apply,
     discover.units,

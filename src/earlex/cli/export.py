@@ -26,6 +26,9 @@ def export(
     least_confidence: Annotated[
         float, Option(metavar="0..1", help="Only entries this sure (lift, html).")
     ] = ExportOptions.least_confidence,
+    confirmed: Annotated[
+        bool, Option("--confirmed", help="Only entries confirmed in a review (lift, html).")
+    ] = ExportOptions.confirmed,
     examples: Annotated[
         int, Option(metavar="N", help="Examples for each entry (lift, html).")
     ] = ExportOptions.examples,
@@ -52,6 +55,7 @@ def export(
         gloss_language=gloss_language,
         least_count=least_count,
         least_confidence=least_confidence,
+        confirmed=confirmed,
         examples=examples,
         sentences=sentences,
         one_file=one_file,

@@ -1,7 +1,9 @@
 """The run folder: claiming it, writing it whole or not at all, and reading it back."""
 
+import hashlib
 import json
 import os
+import uuid
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
@@ -21,6 +23,7 @@ PathLike = str | os.PathLike[str]
 
 FORMAT = 1
 RECORD, LOCK, MODEL = "run.json", ".earlex-lock", "model.safetensors"
+DECISIONS, UPDATE = "review.sqlite", "review-update.safetensors"
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,6 +37,20 @@ class Run:
     @cached_property
     def corpus(self) -> Corpus:
         return run_tables.parse_corpus(read_text(self.folder / "corpus.json"), self.folder)
+
+    @cached_property
+    def digests(self) -> tuple[str, ...]:
+        """For each utterance, the hash that its audio file had, or "" if it has none."""
+        rows = json.loads(read_text(self.folder / "corpus.json"))["utterances"]
+        paths = (row["audio"] and row["audio"]["path"] for row in rows)
+        return tuple(self.record["inputs"].get(path, "") for path in paths)
+
+    @cached_property
+    def identity(self) -> uuid.UUID:
+        """The same for runs that found the same words in the same inputs, wherever they lie."""
+        record = self.record
+        content = json.dumps([record["files"]["words.tsv"], sorted(record["inputs"].values())])
+        return uuid.UUID(bytes=hashlib.sha256(content.encode()).digest()[:16])
 
     @cached_property
     def lexicon(self) -> Lexicon:
@@ -80,7 +97,7 @@ def claim(folder: Path) -> Iterator[None]:
     """Keeps other runs out of a folder that is new, empty or an earlier run."""
     existed = folder.exists()
     if existed and _record(folder) is None:
-        ours = (LOCK, ".DS_Store", ".partial")
+        ours = (LOCK, DECISIONS, ".DS_Store", ".partial")
         if not folder.is_dir() or any(not p.name.endswith(ours) for p in folder.iterdir()):
             raise EarlexError(f"{folder} exists and is not an Earlex run: choose another --out")
     folder.mkdir(parents=True, exist_ok=True)
@@ -109,6 +126,7 @@ def write_run(folder: Path, files: Mapping[str, bytes], record: Mapping[str, Any
             partial.write_bytes(content)
             hashes[name] = file_digest(partial)
         _write_record(folder, {"finished": False, "files": old})
+        (folder / UPDATE).unlink(missing_ok=True)  # the decisions that it came from stay
         for path in [path for path in folder.iterdir() if path.name in old | hashes]:
             found = file_digest(path)
             if found in (old.get(path.name), hashes.get(path.name)):

@@ -6,10 +6,11 @@ from pathlib import Path
 from typing import Any
 
 from earlex.errors import EarlexError
-from earlex.formats.run_folder import PathLike, Run, open_run
+from earlex.formats.run_folder import PathLike, Run
 from earlex.formats.writers.folder import write_folder
 from earlex.formats.writers.job import Job
 from earlex.formats.writers.options import FORMATS, ExportOptions
+from earlex.pipeline.review import Review
 from earlex.runtime import Runtime
 
 
@@ -26,7 +27,7 @@ class Export:
 def export(
     run: Run | PathLike, to: str, out: PathLike, *, quiet: bool = False, **options: Any
 ) -> Export:
-    """Writes a finished run into the folder `out`, in the format `to`.
+    """Writes a finished run, with its review, into the folder `out` in the format `to`.
 
     The arguments are those of `earlex export`; `options` are the fields of `ExportOptions`.
     """
@@ -36,8 +37,9 @@ def export(
     for name in options.keys() - {field.name for field in fields(ExportOptions)}:
         raise EarlexError(f"export has no option {name}")
     chosen = ExportOptions(**options)
-    run = run if isinstance(run, Run) else open_run(run)
-    job = Job(run, Path(out).resolve(), chosen, Runtime(quiet=quiet))
+    review = Review(run)
+    run = review.run
+    job = Job(run, review.decided, Path(out).resolve(), chosen, Runtime(quiet=quiet))
     inputs = set(map(Path, run.record["inputs"]))
     inputs |= {path for u in run.corpus.utterances for path in (u.audio, u.source) if path}
     writer = import_module(f"earlex.formats.writers.{module}")

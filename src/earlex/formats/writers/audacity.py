@@ -4,7 +4,8 @@ from earlex.data import seconds_text
 from earlex.formats.writers.job import Files, Job
 from earlex.formats.writers.markup import printable
 from earlex.formats.writers.names import distinct
-from earlex.formats.writers.sheets import Word, grouped, label
+from earlex.formats.writers.sheets import Word, grouped
+from earlex.formats.writers.standing import Standing
 
 
 def files(job: Job) -> Files:
@@ -20,5 +21,6 @@ def files(job: Job) -> Files:
 
 
 def _line(word: Word) -> str:
-    text = " ".join([label(word.entry), *printable(word.gloss).split()])
+    vouched = "" if word.standing == Standing() else f"[{word.standing}]"
+    text = " ".join(printable(f"{word.name} {word.gloss} {vouched}").split())
     return f"{seconds_text(word.start)}\t{seconds_text(word.end)}\t{text}\n"

@@ -14,8 +14,6 @@ from earlex.formats.writers.eaf_document import ASSOCIATED, INCLUDED, Document
 from earlex.formats.writers.eaf_media import link_media
 from earlex.formats.writers.job import Files, Job
 from earlex.formats.writers.sheets import (
-    CONFIDENCE,
-    GLOSS,
     UTTERANCES,
     WORDS,
     Sheet,
@@ -23,7 +21,6 @@ from earlex.formats.writers.sheets import (
     Word,
     ending,
     grouped,
-    label,
     lanes,
     milliseconds,
     sheets_of,
@@ -131,12 +128,14 @@ def _add_to_copy(job: Job, document: Document, sheet: Sheet, origin: int) -> Non
 def _add_words(job: Job, document: Document, parent: Element, suffix: str, placed: Placed) -> None:
     speaker = placed[0][0].utterance.speaker
     words = document.tier(WORDS + suffix, speaker, parent, INCLUDED)
-    glosses = document.tier(GLOSS + suffix, speaker, words, ASSOCIATED)
-    confidences = document.tier(CONFIDENCE + suffix, speaker, words, ASSOCIATED)
-    for tier in (words, glosses, confidences):
+    tiers = [
+        (document.tier(name + suffix, speaker, words, ASSOCIATED), text)
+        for name, text in job.word_tiers.items()
+    ]
+    for tier in (words, *(tier for tier, _ in tiers)):
         tier.set("ANNOTATOR", "Earlex")
     for turn, start, end in placed:
         for word in job.fitted(turn, start, end):
-            id_ = document.timed(words, word.start, word.end, label(word.entry))
-            document.attached(glosses, id_, word.gloss)
-            document.attached(confidences, id_, f"{word.confidence:.2f}")
+            id_ = document.timed(words, word.start, word.end, word.name)
+            for tier, text in tiers:
+                document.attached(tier, id_, text(word))

@@ -8,13 +8,17 @@ import numpy as np
 
 from earlex.audio import decode
 from earlex.data import Recording, Utterance
+from earlex.data.decisions import Kind
 from earlex.errors import EarlexError
 from earlex.formats.readers.options import InputOptions
 from earlex.formats.writers.job import Job
+from earlex.formats.writers.standing import Standing, of_entry
 
 
 class Example(NamedTuple):
-    token: int
+    name: str
+    """Within the run, it stands for this stretch of sound and no other."""
+    confirmed: bool
     start: int
     end: int
     utterance: Utterance
@@ -24,33 +28,43 @@ class Example(NamedTuple):
 
 class Entry(NamedTuple):
     number: int
+    spelling: str
     gloss: str
+    standing: Standing
     occurrences: int
     confidence: float
     examples: list[Example]
 
 
 def entries_of(job: Job) -> list[Entry]:
-    """Best first. Examples with sound come first, then those of a new sentence, then the surest."""
-    lexicon, utterances = job.run.lexicon, job.run.corpus.utterances
+    """Best first. Examples go by: with sound, confirmed, of a new sentence, and surest."""
+    lexicon, utterances = job.decided.lexicon, job.run.corpus.utterances
     tokens, chosen = lexicon.tokens, _chosen(job)
     owners = np.unique(tokens.owner[np.isin(tokens.label, chosen)])
     recordings = _recordings(job, [utterances[owner].audio for owner in owners])
     owner, start, end = tokens.owner.tolist(), tokens.start.tolist(), tokens.end.tolist()
+    confirmed = (job.decided.token_status[job.decided.kept] == Kind.CONFIRMED).tolist()
     entries = []
     for number in chosen.tolist():
         seen = Counter[tuple[bool, str]]()
-        ranked: list[tuple[bool, int, int, Example]] = []
+        ranked: list[tuple[bool, bool, int, int, Example]] = []
         for token in lexicon.examples(number).tolist():
             u = utterances[owner[token]]
             recording = recordings.get(u.audio) if end[token] > start[token] else None
             sentence = recording is None, u.translation or u.id
-            example = Example(token, start[token], end[token], u, recording)
-            ranked.append((recording is None, seen[sentence], len(ranked), example))
+            span = start[token], end[token]
+            # Decisions change the rows of the tokens, so then a name has to say where it lies.
+            name = "_".join(map(str, (owner[token] + 1, *span) if job.reviewed else (token + 1,)))
+            example = Example(name, confirmed[token], *span, u, recording)
+            ranked.append(
+                (recording is None, not example.confirmed, seen[sentence], len(ranked), example)
+            )
             seen[sentence] += 1
         examples = [row[-1] for row in sorted(ranked)[: job.options.examples]]
         confidence = float(lexicon.confidence[number])
-        entries.append(Entry(number, lexicon.gloss[number], len(ranked), confidence, examples))
+        texts = lexicon.spelling[number], lexicon.gloss[number]
+        standing = of_entry(job.decided, number)
+        entries.append(Entry(number, *texts, standing, len(ranked), confidence, examples))
     job.notes.append(
         f"The dictionary holds {len(entries):,} of the run's {len(lexicon):,} entries."
         + ("" if recordings else " It has no sound, since no recording is at hand.")
@@ -59,8 +73,15 @@ def entries_of(job: Job) -> list[Entry]:
 
 
 def _chosen(job: Job) -> np.ndarray:
-    lexicon, options = job.run.lexicon, job.options
+    """What a person has confirmed or written in is there however seldom it was heard."""
+    decided, lexicon, options = job.decided, job.decided.lexicon, job.options
     often = lexicon.count >= options.least_count
+    vouched = [e for e in decided.words if of_entry(decided, e) != Standing() and lexicon.count[e]]
+    often[vouched] = True
+    if options.confirmed:
+        often &= decided.status == Kind.CONFIRMED
+        if not often.any():
+            raise EarlexError("no entry is confirmed yet: see `earlex review`, or drop --confirmed")
     if not often.any():
         raise EarlexError(
             f"no entry of this run occurs {options.least_count} times or more, so the dictionary"
@@ -72,7 +93,8 @@ def _chosen(job: Job) -> np.ndarray:
             f"the dictionary would be empty: its surest entry has confidence {best:.3f}, which is"
             f" below --least-confidence {options.least_confidence}"
         )
-    return np.flatnonzero(often & (lexicon.confidence >= options.least_confidence))
+    chosen = np.flatnonzero(often & (lexicon.confidence >= options.least_confidence))
+    return chosen[np.argsort(decided.status[chosen] != Kind.CONFIRMED, kind="stable")]
 
 
 def _recordings(job: Job, paths: list[Path | None]) -> dict[Path | None, Recording]:

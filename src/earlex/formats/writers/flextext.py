@@ -1,16 +1,27 @@
-"""Interlinear texts for FLEx: a phrase for each utterance, with the words as guesses."""
+"""Interlinear texts for FLEx: a phrase for each utterance, with its words, guessed or approved."""
 
 from pathlib import Path
 
 from lxml import etree
 
 from earlex.data import Utterance
+from earlex.data.decisions import Kind
 from earlex.formats.readers.xml import Element
 from earlex.formats.writers.job import Files, Job
 from earlex.formats.writers.markup import child, xml_bytes
-from earlex.formats.writers.sheets import Sheet, Turn, grouped, milliseconds, sheets_of, timeline
+from earlex.formats.writers.sheets import (
+    ENTRY,
+    Sheet,
+    Turn,
+    grouped,
+    milliseconds,
+    sheets_of,
+    timeline,
+)
 
 GUESS = "guessByStatisticalAnalysis"
+# A person's text, on a word that they have confirmed and on one that Earlex only takes for it.
+_THEIRS = {True: "humanApproved", False: "guessByHumanApproved"}
 
 
 def files(job: Job) -> Files:
@@ -41,6 +52,10 @@ def _text(job: Job, root: Element, sheet: Sheet) -> None:
     text = child(root, "interlinear-text", guid=job.guid("text", first))
     child(text, "item", f"{sheet.name} (Earlex {job.tag})", type="title", lang=glossed)
     about = "The words and glosses are machine guesses, and the spellings are placeholders."
+    if job.reviewed or ENTRY in job.word_tiers:
+        about = (
+            "What is not marked as approved is a machine guess, or a placeholder for a spelling."
+        )
     child(text, "item", about, type="comment", lang=glossed)
     paragraphs, media = child(text, "paragraphs"), dict[Path, str]()
     for turn in sheet.turns:
@@ -67,9 +82,16 @@ def _phrase(job: Job, phrase: Element, turn: Turn) -> None:
     words = child(phrase, "words")
     for word in turn.words:
         element = child(words, "word")
-        child(element, "item", job.form(word.entry), type="txt", lang=spoken, analysisStatus=GUESS)
+        status, spelled, meant = word.standing
+        form, theirs = (
+            word.spelling or job.placeholder(word.entry),
+            _THEIRS[status == Kind.CONFIRMED],
+        )
+        how = theirs if spelled or (status == Kind.CONFIRMED and not word.spelling) else GUESS
+        child(element, "item", form, type="txt", lang=spoken, analysisStatus=how)
         if word.gloss:
-            child(element, "item", word.gloss, type="gls", lang=glossed, analysisStatus=GUESS)
+            how = theirs if meant else GUESS
+            child(element, "item", word.gloss, type="gls", lang=glossed, analysisStatus=how)
     if turn.utterance.translation:
         child(phrase, "item", turn.utterance.translation, type="gls", lang=glossed)
     # FLEx would take a `txt` item for the baseline, which the placeholders must then spell.

@@ -1,19 +1,32 @@
 """One export: the run, the choices, and what the formats share of them."""
 
-import hashlib
 import json
 import uuid
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
 from earlex.audio.stream import opened
+from earlex.data.decided import Decided
 from earlex.data.wording import some
 from earlex.errors import EarlexError
 from earlex.formats.run_folder import Run
 from earlex.formats.writers.options import UNDETERMINED, UNLISTED, ExportOptions
-from earlex.formats.writers.sheets import Sheet, Turn, Word, grouped, sheets_of, timeline, turns_of
+from earlex.formats.writers.sheets import (
+    CONFIDENCE,
+    ENTRY,
+    GLOSS,
+    STATUS,
+    Sheet,
+    Turn,
+    Word,
+    grouped,
+    label,
+    sheets_of,
+    timeline,
+    turns_of,
+)
 from earlex.runtime import Runtime
 from earlex.store import file_digest
 
@@ -27,6 +40,7 @@ _DIGITS_AS_LETTERS = str.maketrans("0123456789", "abcdefghij")
 @dataclass(eq=False)
 class Job:
     run: Run
+    decided: Decided
     out: Path
     options: ExportOptions
     runtime: Runtime
@@ -41,9 +55,24 @@ class Job:
         """One line for each kind of trouble."""
         return [f"{what}: {some(names)}" for what, names in self.trouble.items()]
 
+    @property
+    def reviewed(self) -> bool:
+        """Whether there is anything to tell from a guess."""
+        return self.decided.decisions > self.decided.unplaced
+
+    @cached_property
+    def word_tiers(self) -> dict[str, Callable[[Word], str]]:
+        """The tiers that say something of each word, by the start of their names."""
+        tiers = {GLOSS: lambda w: w.gloss, CONFIDENCE: lambda w: f"{w.confidence:.2f}"}
+        if any(self.decided.lexicon.token_spelling):
+            tiers[ENTRY] = lambda word: label(word.entry)
+        if self.reviewed:
+            tiers[STATUS] = lambda word: str(word.standing)
+        return tiers
+
     @cached_property
     def turns(self) -> list[Turn]:
-        return turns_of(self.run.corpus, self.run.lexicon)
+        return turns_of(self.run.corpus, self.decided)
 
     @cached_property
     def sheets(self) -> list[Sheet]:
@@ -99,26 +128,34 @@ class Job:
         except EarlexError:
             return end
 
-    @cached_property
-    def identity(self) -> uuid.UUID:
-        """The same for runs that found the same words in the same inputs, wherever they lie."""
-        record = self.run.record
-        content = json.dumps([record["files"]["words.tsv"], sorted(record["inputs"].values())])
-        return uuid.UUID(bytes=hashlib.sha256(content.encode()).digest()[:16])
-
     def guid(self, *names: object) -> str:
-        return str(uuid.uuid5(self.identity, json.dumps(names)))
+        return str(uuid.uuid5(self.run.identity, json.dumps(names)))
+
+    def entry_guids(self, entry: int) -> tuple[str, str]:
+        """Of an entry and its sense. A person's word keeps them through updates and new runs."""
+        decided, guesses = self.decided, self.decided.guesses
+        if word := decided.words.get(entry):
+            return word, decided.facts[word].get("sense") or str(
+                uuid.uuid5(uuid.UUID(word), "sense")
+            )
+        name: object = entry
+        if entry >= len(guesses.lexicon):  # it has one token, and its number may change
+            tokens, row = decided.laid.tokens, decided.laid.examples(entry)[0]
+            name = tokens.ids[tokens.owner[row]], int(tokens.start[row]), int(tokens.end[row])
+        return guesses.guid("entry", name), guesses.guid("sense", name)
 
     @cached_property
     def tag(self) -> str:
-        """Five letters that tell this run from others."""
-        return "".join(_CONSONANTS[byte % len(_CONSONANTS)] for byte in self.identity.bytes[:5])
+        """Five letters that tell this run, or this update of it, from others."""
+        return _letters(self.decided.guesses.edition, 5)
 
-    def form(self, entry: int) -> str:
-        """An entry's spelling in FLEx, which takes words that are spelled alike for one word.
+    def placeholder(self, entry: int) -> str:
+        """For an unknown spelling in FLEx, which takes words that are spelled alike for one word.
 
         It has only letters, since digits need not be word-forming in the user's project.
         """
+        if entry >= len(self.decided.guesses.lexicon):
+            return _letters(uuid.UUID(self.entry_guids(entry)[0]), 10)
         return self.tag + f"{entry + 1:05}".translate(_DIGITS_AS_LETTERS)
 
     def check_languages(self, glosses: Iterable[str]) -> None:
@@ -132,3 +169,7 @@ class Job:
             self.notes.append(
                 f"Before importing into FLEx, set {' and '.join(unset)} as your project has them."
             )
+
+
+def _letters(id_: uuid.UUID, count: int) -> str:
+    return "".join(_CONSONANTS[byte % len(_CONSONANTS)] for byte in id_.bytes[:count])

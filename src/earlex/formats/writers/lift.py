@@ -4,12 +4,14 @@ from lxml import etree
 
 import earlex
 from earlex.data import seconds_text
+from earlex.data.decisions import Kind
 from earlex.formats.readers.xml import Element
 from earlex.formats.writers.clips import cut, wav
 from earlex.formats.writers.entries import Entry, Example, entries_of
 from earlex.formats.writers.job import Files, Job
 from earlex.formats.writers.markup import child, xml_bytes
 from earlex.formats.writers.sheets import label
+from earlex.formats.writers.standing import Standing
 
 CLIPS = "audio"
 
@@ -29,7 +31,7 @@ def files(job: Job) -> Files:
 
 def _clip_name(job: Job, entry: Entry, example: Example) -> str:
     """FLEx keeps the clips of all imports in one folder, so no other run may use the name."""
-    return f"{job.tag}-{label(entry.number)}-{example.token + 1}.wav"
+    return f"{job.tag}-{label(entry.number)}-{example.name}.wav"
 
 
 def _form(parent: Element, language: str, text: str, name: str = "form") -> None:
@@ -38,27 +40,43 @@ def _form(parent: Element, language: str, text: str, name: str = "form") -> None
 
 def _entry(job: Job, root: Element, entry: Entry) -> None:
     spoken, glossed = job.options.language, job.options.gloss_language
-    form, guid = job.form(entry.number), job.guid("entry", entry.number)
+    form = entry.spelling or job.placeholder(entry.number)
+    guid, sense_guid = job.entry_guids(entry.number)
     element = child(root, "entry", id=f"{form}_{guid}", guid=guid)
     _form(child(element, "lexical-unit"), spoken, form)
     child(element, "trait", name="morph-type", value="stem")
-    about = (
-        f"Machine guess by Earlex, with a placeholder for its spelling: {label(entry.number)},"
-        f" count {entry.occurrences}, confidence {entry.confidence:.2f}."
-    )
-    _form(child(element, "note"), "en", about)
+    _form(child(element, "note"), "en", _about(entry))
     if heard := [example for example in entry.examples if example.recording]:
         pronunciation = child(element, "pronunciation")
         for example in heard:
             child(pronunciation, "media", href=_clip_name(job, entry, example))
-    sense = child(element, "sense", id=job.guid("sense", entry.number))
+    sense = child(element, "sense", id=sense_guid)
     if entry.gloss:
         _form(sense, glossed, entry.gloss, "gloss")
     for example in entry.examples:
         u = example.utterance
         place = f"{u.id} {seconds_text(example.start)}-{seconds_text(example.end)}"
+        place += " (confirmed)" * example.confirmed
         used = child(sense, "example", source=place)
         if u.transcription:
             _form(used, spoken, u.transcription)
         if u.translation:
             _form(child(used, "translation", type="Free translation"), glossed, u.translation)
+    if job.reviewed:
+        sure = entry.standing.status == Kind.CONFIRMED and entry.standing.glossed
+        child(sense, "trait", name="status", value="Confirmed" if sure else "Tentative")
+
+
+def _about(entry: Entry) -> str:
+    status, spelled, glossed = entry.standing
+    parts = ["Confirmed in Earlex" if status == Kind.CONFIRMED else "Machine guess by Earlex"]
+    if entry.spelling:
+        parts.append(f"with a {'confirmed' if spelled else 'guessed'} spelling")
+    else:
+        parts.append("with a placeholder for its spelling")
+    if entry.gloss and entry.standing != Standing():
+        parts[-1] += f" and a {'confirmed' if glossed else 'guessed'} gloss"
+    return (
+        f"{', '.join(parts)}: {label(entry.number)}, count {entry.occurrences},"
+        f" confidence {entry.confidence:.2f}."
+    )

@@ -27,6 +27,8 @@ class ExportOptions:
     least_count: int = 2
     """A dictionary holds the entries heard at least this often."""
     least_confidence: float = 0.0
+    confirmed: bool = False
+    """Whether a dictionary holds only the entries that a person has confirmed."""
     examples: int = 3
     """Clips for each entry of a dictionary."""
     sentences: bool = False

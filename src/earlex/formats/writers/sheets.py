@@ -6,14 +6,16 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple, TypeVar
 
-from earlex.data import MS, Corpus, Lexicon, Utterance
+from earlex.data import MS, Corpus, Utterance
+from earlex.data.decided import Decided
 from earlex.formats.writers.names import file_stems
+from earlex.formats.writers.standing import Standing, of_tokens
 
 K = TypeVar("K", bound=Hashable)
 
 # The readers know machine guesses by this start of a tier's name.
 WORDS, GLOSS, CONFIDENCE = "earlex-words", "earlex-gloss", "earlex-confidence"
-UTTERANCES = "earlex-utterances"
+ENTRY, STATUS, UTTERANCES = "earlex-entry", "earlex-status", "earlex-utterances"
 
 
 class Word(NamedTuple):
@@ -22,6 +24,12 @@ class Word(NamedTuple):
     entry: int
     gloss: str
     confidence: float
+    spelling: str
+    standing: Standing
+
+    @property
+    def name(self) -> str:
+        return self.spelling or label(self.entry)
 
 
 class Turn(NamedTuple):
@@ -46,7 +54,7 @@ class Sheet:
 
 
 def label(entry: int) -> str:
-    """Stands in for the word's unknown spelling. The number is that of lexicon.tsv."""
+    """Stands in for the word's unknown spelling. The number is the entry's, from 1."""
     return f"w{entry + 1}"
 
 
@@ -54,10 +62,11 @@ def milliseconds(time: int) -> int:
     return (time + MS // 2) // MS
 
 
-def turns_of(corpus: Corpus, lexicon: Lexicon) -> list[Turn]:
-    tokens = lexicon.tokens
+def turns_of(corpus: Corpus, decided: Decided) -> list[Turn]:
+    lexicon, tokens = decided.lexicon, decided.lexicon.tokens
     columns = tokens.start.tolist(), tokens.end.tolist(), tokens.label.tolist()
-    words = list(map(Word, *columns, lexicon.token_gloss, lexicon.token_confidence.tolist()))
+    guesses = lexicon.token_gloss, lexicon.token_confidence.tolist(), lexicon.token_spelling
+    words = list(map(Word, *columns, *guesses, of_tokens(decided)))
     edges, turns = tokens.offsets.tolist(), []
     for u, first, stop in zip(corpus.utterances, edges, edges[1:], strict=False):
         own = words[first:stop]

@@ -1,23 +1,30 @@
 """CSV tables of the entries, the words and the utterances."""
 
 from collections.abc import Iterable, Sequence
+from itertools import compress
 
 from earlex.data import seconds_text
 from earlex.formats.run_tables import lexicon_text, words_text
 from earlex.formats.tables import table_columns, table_text
 from earlex.formats.writers.job import Files, Job
+from earlex.formats.writers.standing import of_entry, of_tokens
 
 
 def files(job: Job) -> Files:
-    lexicon, utterances = job.run.lexicon, job.run.corpus.utterances
+    lexicon, utterances = job.decided.lexicon, job.run.corpus.utterances
     said = {u.id: u for u in utterances}
 
     entries = table_columns(lexicon_text(lexicon))
     entries["example_translation"] = [said[i].translation if i else "" for i in entries["example"]]
-    yield "lexicon.csv", _csv(list(entries), zip(*entries.values(), strict=True))
+    entries["status"] = [str(of_entry(job.decided, entry)) for entry in range(len(lexicon))]
+    # An entry that was merged into another has no row; one that was rejected says so.
+    listed = job.decided.laid.count > 0
+    listed[: len(job.decided.entry_of)] |= job.decided.guesses.lexicon.count == 0
+    yield "lexicon.csv", _csv(list(entries), compress(zip(*entries.values(), strict=True), listed))
 
     words = table_columns(words_text(lexicon))
     words["speaker"] = [said[id_].speaker for id_ in words["utterance"]]
+    words["status"] = list(map(str, of_tokens(job.decided)))
     yield "words.csv", _csv(list(words), zip(*words.values(), strict=True))
 
     header = "id audio start end speaker translation transcription".split()

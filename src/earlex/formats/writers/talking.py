@@ -8,6 +8,7 @@ from importlib.resources import files as package_files
 from string import Template
 
 from earlex.data import SECOND, Recording
+from earlex.data.decisions import Kind
 from earlex.formats.writers.clips import cut, mp3
 from earlex.formats.writers.entries import Example, entries_of
 from earlex.formats.writers.job import Files, Job
@@ -28,11 +29,11 @@ def files(job: Job) -> Files:
         u, recording = example.utterance, example.recording
         word = sentence = ""
         if recording:
-            word = clips.setdefault((recording, example.start, example.end), f"{example.token + 1}")
+            word = clips.setdefault((recording, example.start, example.end), example.name)
             if job.options.sentences:
                 sentence = clips.setdefault((recording, *_around(example)), f"{word}s")
         text = u.translation, u.transcription, u.speaker
-        return [sentences.setdefault(text, len(sentences)), word, sentence]
+        return [sentences.setdefault(text, len(sentences)), word, sentence, int(example.confirmed)]
 
     entries = [
         [
@@ -41,6 +42,8 @@ def files(job: Job) -> Files:
             e.occurrences,
             round(e.confidence, 2),
             [*map(example_row, e.examples)],
+            e.spelling,
+            [int(e.standing.status == Kind.CONFIRMED), *map(int, e.standing[1:])],
         ]
         for e in entries_of(job)
     ]

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from earlex.data import seconds_text
 from earlex.formats.writers.job import Files, Job
 from earlex.formats.writers.markup import printable
-from earlex.formats.writers.sheets import CONFIDENCE, GLOSS, WORDS, Sheet, label, lanes
+from earlex.formats.writers.sheets import WORDS, Sheet, lanes
 
 Interval = tuple[int, int, str]
 
@@ -23,9 +23,9 @@ def _tiers(job: Job, sheet: Sheet) -> Iterator[tuple[str, list[Interval]]]:
         for name in ("transcription", "translation"):
             yield name + ending, [(t.start, t.end, getattr(t.utterance, name)) for t in turns]
         words = [word for t in turns for word in job.fitted(t, t.start, t.end)]
-        yield WORDS + ending, [(w.start, w.end, label(w.entry)) for w in words]
-        yield GLOSS + ending, [(w.start, w.end, w.gloss) for w in words]
-        yield CONFIDENCE + ending, [(w.start, w.end, f"{w.confidence:.2f}") for w in words]
+        yield WORDS + ending, [(w.start, w.end, w.name) for w in words]
+        for name, text in job.word_tiers.items():
+            yield name + ending, [(w.start, w.end, text(w)) for w in words]
 
 
 def _filled(spans: list[Interval], duration: int) -> Iterator[Interval]:

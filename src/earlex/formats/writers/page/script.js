@@ -14,10 +14,15 @@ const fold = (text) =>
     .replace(/[’ʼ]/g, "'").replace(/œ/g, "oe").replace(/æ/g, "ae").replace(/ς/g, "σ");
 
 const sentences = data.sentences.map(([translation, transcription, speaker]) => ({ translation, transcription, speaker }));
-const entries = data.entries.map(([id, gloss, count, confidence, examples]) => ({
-  id, gloss, count, confidence,
-  examples: examples.map(([sentence, clip, longClip]) => ({ sentence: sentences[sentence], clip, longClip })),
+const entries = data.entries.map(([id, gloss, count, confidence, examples, spelling, [confirmed, spelled, glossed]]) => ({
+  id, gloss, count, confidence, spelling, confirmed, spelled, glossed,
+  examples: examples.map(([sentence, clip, longClip, confirmed]) => ({ sentence: sentences[sentence], clip, longClip, confirmed })),
 }));
+const reviewed = entries.some((entry) => entry.confirmed || entry.spelled || entry.glossed);
+byId("guesses").hidden = reviewed;
+byId("reviewed").hidden = !reviewed;
+if (entries.some((entry) => entry.spelling)) search.placeholder = search.ariaLabel = "Search a word or a meaning";
+const spellingKey = (entry) => (entry.spellingKey ??= fold(entry.spelling));
 const glossKey = (entry) => (entry.key ??= fold(entry.gloss));
 const sentenceKey = (s) => (s.key ??= fold(`${s.translation}\n${s.transcription}`));
 
@@ -76,7 +81,7 @@ function lacking(element, text) {
   element.classList.add("none");
 }
 
-function drawExample({ sentence, clip, longClip }, entry) {
+function drawExample({ sentence, clip, longClip, confirmed }, entry) {
   const row = copy("example"), part = (name) => row.querySelector(name);
   wire(part(".play"), clip ? [clip] : [], "Play this example");
   wire(part(".sentence"), longClip ? [longClip] : [], "Play the sentence");
@@ -86,16 +91,22 @@ function drawExample({ sentence, clip, longClip }, entry) {
   } else lacking(part(".translation"), "No translation");
   part(".speaker").textContent = sentence.speaker;
   part(".speaker").hidden = !sentence.speaker;
+  part(".checked").hidden = !confirmed;
   return row;
 }
 
 function drawEntry(entry) {
   const row = copy("entry"), part = (name) => row.querySelector(name);
   const clips = entry.examples.map((example) => example.clip).filter(Boolean);
-  wire(part(".play"), clips, `Play ${entry.gloss || `w${entry.id}`}`);
+  wire(part(".play"), clips, `Play ${entry.spelling || entry.gloss || `w${entry.id}`}`);
   row.classList.toggle("silent", !clips.length);
   if (entry.gloss) write(part(".gloss"), entry.gloss, data.glossLanguage);
   else lacking(part(".gloss"), "Meaning unknown");
+  write(part(".spelling"), entry.spelling, data.language);
+  part(".spelling").classList.toggle("ticked", !!entry.spelled);
+  part(".gloss").classList.toggle("ticked", !!entry.glossed);
+  part(".checked").hidden = !entry.confirmed;
+  part(".sure").hidden = !!entry.confirmed;
   part(".count").textContent = `w${entry.id} · heard ${number(entry.count)}×`;
   part(".confidence").textContent = `confidence ${entry.confidence.toFixed(2)}`;
   part(".bar i").style.width = `${100 * entry.confidence}%`;
@@ -115,9 +126,9 @@ function drawEntry(entry) {
 const IN_SENTENCE = 3, NO_MATCH = 4;
 const sentenceWith = (entry) => entry.examples.find((e) => sentenceKey(e.sentence).includes(query))?.sentence;
 function closeness(entry) {
-  const key = glossKey(entry);
-  if (key === query || `w${entry.id}` === query || `${entry.id}` === query) return 0;
-  if (key.includes(query)) return key.startsWith(query) ? 1 : 2;
+  const keys = [glossKey(entry), spellingKey(entry)];
+  if (keys.includes(query) || `w${entry.id}` === query || `${entry.id}` === query) return 0;
+  if (keys.some((key) => key.includes(query))) return keys.some((key) => key.startsWith(query)) ? 1 : 2;
   return sentenceWith(entry) ? IN_SENTENCE : NO_MATCH;
 }
 
@@ -152,7 +163,7 @@ function update() {
     shown = groups.slice(0, NO_MATCH).flat();
     const indirect = groups[IN_SENTENCE].length;
     status = shown.length
-      ? `${number(shown.length - indirect)} by meaning, ${number(indirect)} by their sentences`
+      ? `${number(shown.length - indirect)} by word or meaning, ${number(indirect)} by their sentences`
       : "Nothing found. Try fewer letters.";
   }
   byId("status").textContent = status;

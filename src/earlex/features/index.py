@@ -1,0 +1,121 @@
+"""A corpus's frames in a small space where sayings of a word lie close, and search in it."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import torch
+
+from earlex.algo.pooling import pool
+from earlex.algo.subsequence import best_fits
+from earlex.data import MS, Frames, Segments, offsets_of
+from earlex.features.packing import frame_counts
+from earlex.runtime import Runtime
+from earlex.store import atomic
+
+HOP = 20 * MS
+BLOCK_ROWS = 16_384
+# A match may hold pauses, but none that makes it longer than twice the query and this.
+SLACK = 200 * MS
+# Paths that end side by side are one place, so each place takes up about so many candidates.
+ENDS_IN_PLACE = 12
+
+
+def projected(frames: Frames, axes: np.ndarray) -> Iterator[np.ndarray]:
+    """Blocks of unit-length rows, one for each `HOP`. `axes` takes shorter frames side by side."""
+    ratio, offsets = HOP // frames.hop, offsets_of(frame_counts(frames.speech, HOP))
+    matrix = torch.tensor(axes).float()
+    for first in range(0, offsets[-1], BLOCK_ROWS):
+        own = np.arange(first, min(first + BLOCK_ROWS, offsets[-1]))
+        stretch = np.searchsorted(offsets, own, "right") - 1
+        rows = (frames.offsets[stretch] + ratio * (own - offsets[stretch]))[:, None]
+        rows = np.minimum(rows + np.arange(ratio), frames.offsets[stretch + 1, None] - 1)
+        values = torch.from_numpy(frames.read(rows)).flatten(1).float()
+        yield torch.nn.functional.normalize(values @ matrix).numpy()
+
+
+def write_index(path: Path, frames: Frames, axes: np.ndarray, runtime: Runtime) -> None:
+    rows = int(frame_counts(frames.speech, HOP).sum())
+    header = {"descr": "<f2", "fortran_order": False, "shape": (rows, axes.shape[1])}
+    with atomic(path) as unfinished, unfinished.open("wb") as file:
+        np.lib.format.write_array_header_1_0(file, header)
+        for block in runtime.track(projected(frames, axes), "Indexing", -(-rows // BLOCK_ROWS)):
+            file.write(torch.from_numpy(block).half().numpy().tobytes())
+
+
+@dataclass(frozen=True, eq=False)
+class Index:
+    """It stays on disk, and is read a block at a time."""
+
+    frames: Frames
+
+    @classmethod
+    def open(cls, path: Path, speech: Segments) -> "Index":
+        return cls(Frames.mapped(path, offsets_of(frame_counts(speech, HOP)), HOP, speech))
+
+    def rows(self, spans: Segments) -> tuple[np.ndarray, np.ndarray]:
+        """The first row of each span, and the row after its last: the same if it has no speech."""
+        speech, offsets = self.frames.speech, self.frames.offsets
+        shift = max(speech.end.max(), spans.end.max(initial=0)) + 1
+        opens, counts = speech.owner * shift + speech.start, np.diff(offsets)
+
+        def row_at(time: np.ndarray) -> np.ndarray:
+            key = spans.owner * shift + time
+            stretch = (np.searchsorted(opens, key, "right") - 1).clip(0)
+            return offsets[stretch] + ((key - opens[stretch] + HOP // 2) // HOP).clip(
+                0, counts[stretch]
+            )
+
+        return row_at(spans.start), row_at(spans.end)
+
+    def read(self, first: int, stop: int) -> np.ndarray:
+        return torch.from_numpy(self.frames.read(np.s_[first:stop])).float().numpy()
+
+    def embed(self, tokens: Segments) -> np.ndarray:
+        """The means of each token's thirds, with length 1; zeros for one with no speech."""
+        first, stop = self.rows(tokens)
+        out = np.zeros((len(tokens), 3 * self.frames.width), np.float32)
+        block = np.where(stop > first, first // BLOCK_ROWS, -1)
+        for number in np.unique(block[block >= 0]):
+            own = np.flatnonzero(block == number)
+            low = first[own].min()
+            out[own] = pool(self.read(low, stop[own].max()), first[own] - low, stop[own] - low, 3)
+        return out
+
+    def search(
+        self, query: np.ndarray, longest: int, count: int, runtime: Runtime
+    ) -> tuple[Segments, np.ndarray]:
+        """Up to `count` places that do not overlap, each labelled with its rank, and their scores.
+
+        `longest` is the query's length in ticks, with any pauses that its rows leave out.
+        """
+        scan = partial(self._candidates, torch.from_numpy(query), 2 * longest + SLACK, count)
+        found = runtime.map(scan, range(0, len(self.frames), BLOCK_ROWS))
+        score, first, stop, start, end = (np.concatenate(c) for c in zip(*found, strict=True))
+        best: list[int] = []
+        open_ = np.ones(len(score), bool)
+        while open_.any() and len(best) < count:
+            best.append(pick := int(np.where(open_, score, -np.inf).argmax()))
+            open_ &= (stop <= first[pick]) | (first >= stop[pick])
+        speech = self.frames.speech
+        owner = speech.owner[self.frames.stretch_of(first[best])]
+        places = Segments.of(speech.ids, owner, start[best], end[best], np.arange(len(best)))
+        return places, score[best]
+
+    def _candidates(
+        self, query: torch.Tensor, longest: int, count: int, at: int
+    ) -> tuple[np.ndarray, ...]:
+        """The best paths that end in one block: scores, first and stop rows, starts and ends."""
+        frames, low = self.frames, max(at - 2 * len(query), 0)
+        block = torch.from_numpy(self.read(low, at + BLOCK_ROWS))
+        score, first = (column[at - low :] for column in best_fits((query @ block.T).numpy()))
+        most = min(ENDS_IN_PLACE * count, len(score))
+        top = np.argpartition(-score, most - 1)[:most]
+        score, first, last = score[top], low + first[top], at + top
+        speech, a, b = frames.speech, frames.stretch_of(first), frames.stretch_of(last)
+        start = speech.start[a] + (first - frames.offsets[a]) * HOP
+        end = np.minimum(speech.start[b] + (last + 1 - frames.offsets[b]) * HOP, speech.end[b])
+        fits = (speech.owner[a] == speech.owner[b]) & (end - start <= longest) & np.isfinite(score)
+        return tuple(column[fits] for column in (score, first, last + 1, start, end))

@@ -1,0 +1,160 @@
+"""The verb `search`: the places in a run that sound like a clip, or like a span of the run."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from earlex.audio import decode
+from earlex.data import SECOND, Corpus, Segments, Utterance
+from earlex.data.wording import some
+from earlex.errors import EarlexError
+from earlex.features.extract import extract
+from earlex.features.index import HOP, Index, projected, write_index
+from earlex.features.speech import SpeechOptions, detect_speech
+from earlex.formats.run_folder import MODEL, PathLike, Run, open_run
+from earlex.lexicon.places import Finder
+from earlex.pipeline.reopen import Reopened
+from earlex.pipeline.review import Review
+from earlex.runtime import Runtime
+from earlex.store import State, cache_path, digest, read_state, write_state
+from earlex.words.grounded.space import Space
+
+PLACES, MOST_PLACES = 20, 1000
+# The speech of a query, and a clip with the silence around it.
+LONGEST, LONGEST_CLIP = 10 * SECOND, 60 * SECOND
+
+
+class Place(NamedTuple):
+    utterance: str
+    start: int
+    end: int
+    score: float
+    """The mean cosine along the match: 1 for the very same sound."""
+
+
+class Searcher:
+    """Makes a run's index, or finds it in the cache, and keeps it and the encoder loaded."""
+
+    def __init__(self, run: Run | PathLike, runtime: Runtime | None = None) -> None:
+        self.run = run if isinstance(run, Run) else open_run(run)
+        self.runtime = runtime or Runtime()
+        self.reopened = Reopened(self.run, self.runtime)
+
+    @property
+    def problems(self) -> list[str]:
+        """What was left out, once the index has been asked for."""
+        lost = self.reopened.problems
+        return [f"Not searched: {some(lost, 1)}"] if lost else []
+
+    @cached_property
+    def _stored(self) -> tuple[Path, State]:
+        """The index's file, and its speech, axes and average speaker."""
+        run, reopened = self.run, self.reopened
+        speech = run.lexicon.tokens.joined()
+        speakers = [u.speaker for u in run.corpus.utterances]
+        model = run.record["files"].get(MODEL)
+        key = digest(run.digests, speakers, speech, reopened.options, model)
+        if not cache_path("search", f"{key}.npy").exists() and len(reopened.corpus) < len(speakers):
+            key = digest(key, reopened.corpus.ids)
+        path, about = (cache_path("search", key + kind) for kind in (".npy", ".safetensors"))
+        with self.runtime.step("search", key):
+            if not (path.exists() and about.exists()):
+                frames, average = reopened.features(reopened.options)
+                axes = (
+                    reopened.state.get("model.axes") if run.record["method"] == "grounded" else None
+                )
+                if axes is None:
+                    axes = np.tile(Space.of(frames).first_axes(), (HOP // frames.hop, 1))
+                heard = reopened.speech.select(run.corpus.ids)
+                write_state(about, {"axes": axes, "average": average, **heard.arrays()})
+                write_index(path, frames, axes, self.runtime)
+        return path, read_state(about)
+
+    @cached_property
+    def index(self) -> Index:
+        path, about = self._stored
+        return Index.open(path, Segments.from_arrays(self.run.corpus.ids, about))
+
+    def like_span(self, utterance: int, start: int, end: int, count: int) -> list[Place]:
+        """The first place is the span itself."""
+        _check(end - start, count)
+        span = Segments.of(self.run.corpus.ids, *np.array([[utterance], [start], [end]]))
+        (first,), (stop,) = self.index.rows(span)
+        if first >= stop:
+            raise EarlexError("Earlex heard no speech there, so there is nothing to search for")
+        return self._places(self.index.read(first, stop), end - start, count)
+
+    def like_clip(self, clip: PathLike, count: int) -> list[Place]:
+        """Silence around the clip's speech is left out."""
+        recording, quiet = decode(Path(clip)), Runtime()
+        if recording.duration > LONGEST_CLIP:
+            _check(recording.duration, count)
+        utterance = Utterance("clip", recording.path, 0, recording.duration)
+        corpus = Corpus((utterance,), recordings=(recording,))
+        speech = Segments.from_rows([("clip", 0, recording.duration, "")])
+        # The pause detector needs some silence to tell speech by, which a cut word does not have.
+        if recording.duration > SECOND:
+            speech = detect_speech(corpus, SpeechOptions(), quiet) or speech
+        length = int(speech.end[-1] - speech.start[0])
+        _check(length, count)
+        about = self._stored[1]
+        frames, _ = extract(corpus, speech, self.reopened.encoder, quiet, about["average"])
+        return self._places(np.concatenate(list(projected(frames, about["axes"]))), length, count)
+
+    def _places(self, query: np.ndarray, length: int, count: int) -> list[Place]:
+        places, scores = self.index.search(query, length, count, self.runtime)
+        rows = sorted(places.rows(), key=lambda row: int(row[3]))
+        return [Place(*row[:3], float(score)) for row, score in zip(rows, scores, strict=True)]
+
+
+class Hit(NamedTuple):
+    """A `Place`, and the entry of the word that fills most of it: -1 if none does."""
+
+    utterance: str
+    start: int
+    end: int
+    score: float
+    entry: int
+    spelling: str
+    gloss: str
+    translation: str
+
+
+def hits(review: Review, places: list[Place]) -> list[Hit]:
+    lexicon, found = review.decided.lexicon, []
+    if not places:
+        return []
+    owner = np.array([review.places.index[place.utterance] for place in places])
+    rows, shares = Finder(lexicon.tokens)(owner, *np.array([place[1:3] for place in places]).T)
+    for place, at, row, share in zip(places, owner, rows, shares, strict=True):
+        entry = int(lexicon.tokens.label[row]) if share > 0.5 else -1
+        texts = (lexicon.spelling[entry], lexicon.gloss[entry]) if entry >= 0 else ("", "")
+        found.append(Hit(*place, entry, *texts, review.run.corpus.utterances[at].translation))
+    return found
+
+
+@dataclass(frozen=True)
+class Found:
+    hits: tuple[Hit, ...]
+    """Best first."""
+    problems: tuple[str, ...]
+
+
+def search(
+    run: Run | PathLike, clip: PathLike, *, count: int = PLACES, quiet: bool = False
+) -> Found:
+    """The places in a run's recordings that sound most like the audio file `clip`."""
+    review = Review(run)
+    searcher = Searcher(review.run, Runtime(quiet=quiet))
+    return Found(tuple(hits(review, searcher.like_clip(clip, count))), tuple(searcher.problems))
+
+
+def _check(length: int, count: int) -> None:
+    if length > LONGEST:
+        most = LONGEST // SECOND
+        raise EarlexError(f"search takes up to {most} s of speech, not {length / SECOND:.1f} s")
+    if not 1 <= count <= MOST_PLACES:
+        raise EarlexError(f"search gives from 1 to {MOST_PLACES} places, not {count}")

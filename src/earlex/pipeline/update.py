@@ -1,0 +1,121 @@
+"""Update: new guesses, learned from a person's decisions. It always starts from the run's own."""
+
+import uuid
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from earlex.data import Lexicon
+from earlex.data.decided import Decided, Guesses
+from earlex.data.decisions import Decision, Kind
+from earlex.data.wording import some
+from earlex.errors import EarlexError
+from earlex.formats.guesses import write_update
+from earlex.formats.run_folder import Run
+from earlex.lexicon.decided import Layer
+from earlex.lexicon.describe import gloss_groups
+from earlex.lexicon.places import Finder, Places
+from earlex.lexicon.regroup import regroup
+from earlex.lexicon.translations import Translations
+from earlex.lexicon.worth import chance
+from earlex.pipeline.reopen import Reopened
+from earlex.pipeline.review import Review
+from earlex.pipeline.search import Searcher
+from earlex.pipeline.settings import Settings
+from earlex.runtime import Runtime
+from earlex.store import part
+
+
+def update(review: Review, runtime: Runtime) -> None:
+    """Decisions that are made meanwhile stand, and are laid over the result."""
+    with review.lock:
+        decided = review.refresh()
+        run, places, decisions, last = review.run, review.places, review.decisions, review.last
+    if decided.decisions == decided.unplaced and not decided.guesses.learned:
+        raise EarlexError("there is nothing to learn from yet: confirm or correct some words first")
+    searcher = Searcher(run, runtime)
+    recut = _recut(searcher.reopened, decided, runtime)
+    fresh = _laid(run, recut, decided, decisions, places)
+    label = fresh.laid.tokens.label
+    if any(run.digests):
+        for _ in runtime.track(range(1), "Regrouping"):
+            label = regroup(fresh, searcher.index.embed(fresh.laid.tokens), runtime)
+    result = _ranked(run, fresh, label)
+    with review.lock:
+        review.refresh()
+        if review.run is not run:
+            raise EarlexError(f"a new run has replaced {run.folder} meanwhile: update again")
+        write_update(run, *result, last)
+        review.refresh()
+
+
+def _recut(reopened: Reopened, decided: Decided, runtime: Runtime) -> Lexicon | None:
+    """The method's words again, if it can learn from known ones and the run holds its model."""
+    run, tokens, status = reopened.run, decided.laid.tokens, decided.token_status
+    method = Settings.of(run.record["method"], run.record["settings"], run.record["units"]).method
+    if not (hasattr(method, "refit") and reopened.state):
+        return None
+    if len(reopened.corpus) < len(run.corpus):
+        raise EarlexError(f"an update needs every recording, and {some(reopened.problems, 1)}")
+    labelled = replace(tokens, label=np.where(status == Kind.CONFIRMED, tokens.label, -1))
+    known = labelled.where(np.isin(status, [Kind.CONFIRMED, Kind.EDITED]))
+    if not len(known):
+        return None
+    return method.refit(part("model", reopened.state), reopened.material, known, runtime)
+
+
+def _laid(
+    run: Run, recut: Lexicon | None, seen: Decided, decisions: Sequence[Decision], places: Places
+) -> Decided:
+    """The decisions over the new words. An entry there that holds confirmed tokens is theirs."""
+    lexicon, words = recut or run.lexicon, {}
+    if recut:
+        known = seen.laid.tokens.where(seen.token_status == Kind.CONFIRMED)
+        row, share = Finder(recut.tokens)(known.owner, known.start, known.end)
+        pairs = recut.tokens.label[row[share > 0.5]].tolist(), known.label[share > 0.5].tolist()
+        words = {new: seen.words[old] for new, old in zip(*pairs, strict=True)}
+    return Layer(Guesses(lexicon, uuid.uuid4(), lexicon.confidence, words), places).lay(decisions)
+
+
+def _ranked(
+    run: Run, fresh: Decided, label: np.ndarray
+) -> tuple[Lexicon, np.ndarray, dict[int, str]]:
+    """The lexicon with these labels, its raw confidence, and its entries that are words.
+
+    Confirmed entries come first and rejected ones last. Between them, the order is by the chance
+    that the person would accept them.
+    """
+    laid, size = fresh.laid, max(len(fresh.laid), int(label.max()) + 1)
+
+    def longer(values: Sequence[object] | np.ndarray, filler: object) -> np.ndarray:
+        return np.array([*values, *[filler] * (size - len(laid))], type(filler))
+
+    tokens, moved, kept = replace(laid.tokens, label=label), label != laid.tokens.label, fresh.kept
+    found, _ = gloss_groups(Translations.of(run.corpus), tokens.owner[kept], label[kept], size)
+    gloss, spelling = (
+        np.array([*t, *[""] * (size - len(t))], object) for t in (laid.gloss, laid.spelling)
+    )
+    regrouped = np.isin(np.arange(size), label[moved]) | np.isin(np.arange(size), list(fresh.words))
+    gloss = np.where(regrouped & (gloss == ""), np.array(found, object), gloss)
+    token_gloss = np.array(laid.token_gloss, object)
+    token_gloss = np.where(moved | (token_gloss == ""), gloss[label], token_gloss)
+    raw, confidence = longer(laid.confidence, 0.0), longer(chance(fresh), 0.0)
+    fit = (laid.token_confidence / laid.confidence[laid.tokens.label].clip(1e-3)).clip(0, 1)
+    # A token that has only just joined its entry is among the least sure of it.
+    sure = confidence[label] * np.where(moved, 0.5, fit)
+    lexicon = Lexicon(
+        tokens,
+        sure,
+        tuple(token_gloss),
+        tuple(gloss),
+        confidence,
+        laid.token_spelling,
+        tuple(spelling),
+    )
+    verdict = longer((fresh.status == Kind.CONFIRMED) * 1.0 - (fresh.status == Kind.REJECTED), 0.0)
+    ranked = lexicon.ranked(confidence + (lexicon.count > 1) + 4 * verdict)
+    was = np.zeros(len(ranked), np.int64)
+    was[ranked.tokens.label] = label
+    words = {new: fresh.words[old] for new, old in enumerate(was.tolist()) if old in fresh.words}
+    return ranked, raw[was], words

@@ -1,0 +1,46 @@
+"""Keeps other sites away from the server, and the page away from other sites."""
+
+from starlette.datastructures import Headers, MutableHeaders
+from starlette.responses import PlainTextResponse
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+HOST = "127.0.0.1"
+HEADERS = {
+    "Content-Security-Policy": (
+        "default-src 'none'; script-src 'self'; style-src 'self'; connect-src 'self';"
+        " img-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'"
+    ),
+    "Cross-Origin-Resource-Policy": "same-origin",
+    "X-Content-Type-Options": "nosniff",
+    "Cache-Control": "no-store",  # no copy of a recording stays in the browser's cache
+}
+
+
+class Guard:
+    """Answers only a page that was loaded from this server, under a name of this machine.
+
+    Any port will do in `Host`, so that it can be reached through an SSH tunnel.
+    """
+
+    def __init__(self, app: ASGIApp) -> None:
+        self.app = app
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        async def sent(message: Message) -> None:
+            if message["type"] == "http.response.start":
+                MutableHeaders(scope=message).update(HEADERS)
+            await send(message)
+
+        refusal = PlainTextResponse(f"Earlex answers only its own page, at {HOST}.", 403)
+        await (self.app if _allowed(scope) else refusal)(scope, receive, sent)
+
+
+def _allowed(scope: Scope) -> bool:
+    headers = Headers(scope=scope)
+    host, origin = headers.get("host", ""), headers.get("origin")
+    if host.partition(":")[0] not in (HOST, "localhost"):
+        return False
+    if scope["method"] not in ("GET", "HEAD") or origin is not None:
+        return origin == f"http://{host}"
+    # A link on another site may open the page, but that site may not embed a sound or a table.
+    return scope["path"] == "/" or headers.get("sec-fetch-site", "none") in ("none", "same-origin")

@@ -1,0 +1,41 @@
+// Builds elements. Users' text enters the page only here, as text nodes.
+
+export const SECOND = 1e6, MS = 1e3;
+export const byId = (id) => document.getElementById(id);
+
+// `kind` is a tag and its classes, as in "button.play". Children that are false or null are left out.
+export function h(kind, ...children) {
+  const [tag, ...classes] = kind.split(".");
+  const element = document.createElement(tag || "div");
+  element.classList.add(...classes.filter(Boolean));
+  const { style, ...properties } = children[0]?.constructor === Object ? children.shift() : {};
+  Object.assign(element, properties);
+  Object.assign(element.style, style);
+  return fill(element, ...children);
+}
+
+export function fill(element, ...children) {
+  element.replaceChildren(...children.flat(Infinity).filter((child) => child || child === 0));
+  return element;
+}
+
+// In the direction of its own script.
+export const text = (kind, ...children) => h(kind, { dir: "auto" }, ...children);
+
+export const number = (value) => value.toLocaleString("en");
+export const counted = (count, one, many = `${one}s`) => `${number(count)} ${count === 1 ? one : many}`;
+export const percent = (share) => `${100 * share}%`;
+export const clamp = (value, least, most) => Math.max(least, Math.min(value, most));
+export const reveal = (element) => element?.scrollIntoView({ block: "nearest", inline: "nearest" });
+
+let timer;
+// A line at the foot of the page. A fault stays longer, and a click puts either away.
+export function notify(message, fault = false) {
+  const notice = byId("notice");
+  notice.textContent = message[0].toUpperCase() + message.slice(1);
+  notice.className = fault ? "fault" : "";
+  notice.hidden = false;
+  notice.onclick = () => (notice.hidden = true);
+  clearTimeout(timer);
+  timer = setTimeout(notice.onclick, fault ? 10_000 : 2500);
+}

@@ -1,0 +1,69 @@
+// Puts the page together: its views, the bar at its top, and the keys that work everywhere.
+import { changes, get, post, state } from "./api.js";
+import { button, listen, queued, run } from "./commands.js";
+import { reverse } from "./decisions.js";
+import { showKeys } from "./dialogs.js";
+import { byId, counted, fill, h, notify, number } from "./dom.js";
+import { entryView } from "./entries.js";
+import { overviewView } from "./overview.js";
+import { stop } from "./player.js";
+import { watch } from "./progress.js";
+import { current, drawn, go, refresh, views } from "./router.js";
+import { sentenceView } from "./sentences.js";
+import { similarView } from "./similar.js";
+
+const TITLES = { queue: "Queue", dictionary: "Dictionary", sentences: "Sentences", similar: "Sounds like", overview: "Overview" };
+Object.assign(views, { queue: entryView("queue"), dictionary: entryView("dictionary"), sentences: sentenceView, similar: similarView, overview: overviewView });
+
+// The person may go on working meanwhile.
+function update() {
+  watch(post("update")).then(() => notify("Earlex has learned from your decisions"), (error) => (notify(error.message, true), get("state")));
+}
+
+async function search() {
+  if (!current.search) await go("dictionary");
+  current.search();
+}
+
+const tabs = Object.entries(TITLES).map(([name, label], i) => ({ name, key: `${i + 1}`, label, run: () => go(name) }));
+const commands = {
+  undo: { key: "z", also: ["Control+z"], label: "Undo", run: () => reverse("undo") },
+  redo: { key: "Shift+z", also: ["Control+Shift+z", "Control+y"], label: "Redo", run: () => reverse("redo") },
+  update: { key: "u", label: "Update: learn from the decisions", run: update },
+  search: { key: "/", label: "Search", run: search },
+  stop: { key: "Escape", label: "Stop the sound", run: stop },
+  keys: { key: "?", label: "Keys", run: () => showKeys(Object.values(current.commands), [...tabs, ...Object.values(commands)]) },
+};
+
+const tools = {
+  undo: button(commands.undo, { kind: "quiet" }),
+  redo: button(commands.redo, { kind: "quiet" }),
+  update: button(commands.update, { label: ["Update", h("span.pending")] }),
+  keys: button(commands.keys, { kind: "quiet" }),
+};
+
+function drawState() {
+  byId("name").textContent = state.name;
+  document.title = `${state.name} · Earlex`;
+  for (const verb of ["undo", "redo"]) Object.assign(tools[verb], { disabled: !state[verb], title: state[verb]?.[1] ?? "" });
+  Object.assign(tools.update, { disabled: state.updating.busy, title: `Learn from ${counted(state.unlearned, "new decision")}` });
+  tools.update.querySelector(".pending").textContent = state.unlearned ? number(state.unlearned) : "";
+  if (drawn.edition && drawn.edition !== state.edition) catchUp();
+}
+
+// Draws the view again if an update or another tab has changed the words.
+function catchUp() {
+  run(() => (drawn.edition !== state.edition || drawn.undo?.[0] !== state.undo?.[0]) && refresh());
+}
+
+fill(byId("tabs"), tabs.map((tab) => {
+  const element = h("button", { title: `Key ${tab.key}`, onclick: queued(tab.run) }, tab.label);
+  element.dataset.view = tab.name;
+  return element;
+}));
+fill(byId("tools"), Object.values(tools));
+changes.addEventListener("state", drawState);
+listen(() => [...Object.values(current?.commands ?? {}), ...tabs, ...Object.values(commands)]);
+addEventListener("popstate", queued(refresh));
+addEventListener("focus", () => get("state").then(catchUp, () => {}));
+run(async () => (await get("state"), refresh()));

@@ -1,0 +1,63 @@
+"""The verb `review`: serves a run's page on this machine until it is stopped."""
+
+import socket
+import threading
+import webbrowser
+from contextlib import suppress
+from types import FrameType
+
+import uvicorn
+
+from earlex.errors import EarlexError
+from earlex.formats.run_folder import PathLike, Run
+from earlex.pipeline.review import Review
+from earlex.web.app import Site
+from earlex.web.guard import HOST
+
+PORT = 8642
+
+
+class Server(uvicorn.Server):
+    """It listens from the moment that it is made, and answers while `run` runs."""
+
+    def __init__(self, run: Run | PathLike, port: int | None = None) -> None:
+        self.site = Site(Review(run))
+        self.listener = _listen(port)
+        self.url = f"http://{HOST}:{self.listener.getsockname()[1]}/"
+        app = self.site.app()
+        super().__init__(uvicorn.Config(app, log_level="warning", lifespan="off", ws="none"))
+
+    def run(self, sockets: list[socket.socket] | None = None) -> None:
+        threading.Thread(target=self.site.warm_up, daemon=True).start()
+        with self.listener, suppress(KeyboardInterrupt):
+            super().run([self.listener])
+
+    def stop(self) -> None:
+        self.site.work.stop()
+        self.should_exit = True
+
+    def handle_exit(self, sig: int, frame: FrameType | None) -> None:
+        self.site.work.stop()
+        super().handle_exit(sig, frame)
+
+
+def review(run: Run | PathLike, *, port: int | None = None, browser: bool = True) -> None:
+    """Serves the review page of a finished run until Ctrl+C. The arguments are the command's."""
+    server = Server(run, port)
+    print(f"Review the run at {server.url}\nDecisions are saved at once. Ctrl+C stops.", flush=True)
+    if browser:
+        threading.Thread(target=webbrowser.open, args=(server.url,), daemon=True).start()
+    server.run()
+
+
+def _listen(port: int | None) -> socket.socket:
+    """With no port named, the usual one or, if that is taken, any."""
+    try:
+        listener = socket.create_server((HOST, PORT if port is None else port))
+    except (OSError, OverflowError) as error:
+        if port is None:
+            return _listen(0)
+        raise EarlexError(f"port {port} cannot be used ({error}): choose another --port") from error
+    # Without this, each small answer would wait some 40 ms for the last one's acknowledgement.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener

@@ -1,0 +1,41 @@
+"""The sound of a span of one utterance. The page names the utterance's number, never a file."""
+
+import threading
+from collections import defaultdict
+from pathlib import Path
+
+from earlex.data import SECOND, Recording
+from earlex.errors import EarlexError
+from earlex.formats.run_folder import Run
+from earlex.formats.writers.clips import cut, wav
+from earlex.pipeline.reopen import recording_of
+from earlex.web.asked import Asked
+from earlex.web.sentences import WINDOW
+
+
+class Sounds:
+    """Each recording is checked, and if need be decoded, once: when it is first asked for."""
+
+    def __init__(self, run: Run) -> None:
+        self.run, self._found = run, dict[Path | None, Recording]()
+        self._locks: dict[Path | None, threading.Lock] = defaultdict(threading.Lock)
+
+    def wav(self, asked: Asked) -> bytes:
+        """With the margins that `cut` adds."""
+        index = asked.number("utterance", len(self.run.corpus))
+        u, recording = self.run.corpus.utterances[index], self.recording(index)
+        start, end = max(asked.number("start"), u.start), min(asked.number("end"), u.end or 0)
+        if not 0 < end - start <= WINDOW:
+            raise EarlexError(f"a sound is up to {WINDOW // SECOND} s of one utterance")
+        try:
+            return wav(cut(recording, start, end))
+        except FileNotFoundError:  # the cache was emptied
+            self._found.pop(u.audio, None)
+            return wav(cut(self.recording(index), start, end))
+
+    def recording(self, utterance: int) -> Recording:
+        path = self.run.corpus.utterances[utterance].audio
+        with self._locks[path]:
+            if path not in self._found:
+                self._found[path] = recording_of(self.run, utterance)
+            return self._found[path]

@@ -1,0 +1,90 @@
+"""The slow jobs, search and update, with progress that the page can ask for."""
+
+import threading
+from collections.abc import Iterable, Iterator, Sized
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, TypeVar
+
+from earlex.errors import EarlexError
+from earlex.pipeline.review import Review
+from earlex.runtime import Runtime
+
+if TYPE_CHECKING:
+    from earlex.pipeline.search import Searcher
+
+T = TypeVar("T")
+
+
+@dataclass
+class Progress:
+    busy: bool = False
+    title: str = ""
+    share: float | None = None
+    """How much of the titled step is done, if that is known."""
+    stopping: bool = False
+
+
+@dataclass(frozen=True)
+class Watched(Runtime):
+    """Its progress goes to the page, and its work ends soon after the server is told to."""
+
+    progress: Progress = field(default_factory=Progress)
+
+    def track(self, items: Iterable[T], title: str, total: int | None = None) -> Iterator[T]:
+        total = total or (len(items) if isinstance(items, Sized) else None)
+        progress = self.progress
+        if title:
+            progress.title, progress.share = title, 0 if total else None
+        for done, item in enumerate(items, 1):
+            if progress.stopping:
+                raise EarlexError("the server was stopped")
+            yield item
+            if title and total:
+                progress.title, progress.share = title, done / total if done < total else None
+
+
+class Work:
+    """Nothing here is imported or loaded before it is needed, so that the page opens at once."""
+
+    def __init__(self, review: Review) -> None:
+        self.review, self.updating, self.searching = review, Progress(), Progress()
+        self._searcher: Searcher | None = None
+        self._search_lock, self._update_lock = threading.Lock(), threading.Lock()
+
+    def update(self) -> None:
+        if not self._update_lock.acquire(blocking=False):
+            raise EarlexError("an update is already under way")
+        try:
+            with self._watched(self.updating) as runtime:
+                from earlex.pipeline.update import update
+
+                update(self.review, runtime)
+        finally:
+            self._update_lock.release()
+
+    @contextmanager
+    def searcher(self) -> Iterator["Searcher"]:
+        with self._search_lock, self._watched(self.searching) as runtime:
+            from earlex.pipeline.search import Searcher
+
+            held, self._searcher = self._searcher, None
+            if held is None or held.run is not self.review.run or held.problems:
+                held = Searcher(self.review.run, runtime)
+            try:
+                yield held
+            except EarlexError:
+                self._searcher = held
+                raise
+            self._searcher = held  # after any other fault, such as a lost cache, it starts anew
+
+    def stop(self) -> None:
+        self.updating.stopping = self.searching.stopping = True
+
+    @contextmanager
+    def _watched(self, progress: Progress) -> Iterator[Runtime]:
+        progress.busy, progress.title, progress.share = True, "Getting ready", None
+        try:
+            yield Watched(self.review.run.record["seed"], progress=progress)
+        finally:
+            progress.busy = False
