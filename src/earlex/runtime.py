@@ -1,14 +1,14 @@
 """Where and how work runs: seed, device, threads, progress, and resuming after a kill."""
 
+import ctypes
 import os
 import shutil
 import sys
+import threading
 import time
 import zlib
-from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from pathlib import Path
@@ -19,14 +19,17 @@ from filelock import FileLock
 from rich.console import Console
 from rich.progress import track
 
+from earlex.cluster import Cluster
 from earlex.errors import EarlexError
 from earlex.store import State, cache_path, cached, digest
+from earlex.workers import cores, on_processes, on_threads
 
 if TYPE_CHECKING:
     import torch
 
 T = TypeVar("T")
 R = TypeVar("R")
+_GPU = threading.Lock()
 
 
 @dataclass(frozen=True)
@@ -37,6 +40,7 @@ class Runtime:
     """Where the current step keeps its unfinished work; without one, nothing is kept."""
     seconds: dict[str, float] = field(default_factory=dict)
     """The time that each step has taken, less that of the steps inside it."""
+    cluster: Cluster | None = None
 
     def __post_init__(self) -> None:
         if not 0 <= self.seed < 2**32:
@@ -52,7 +56,20 @@ class Runtime:
         import torch
 
         found = torch.accelerator.current_accelerator(check_available=True)
-        return torch.device(os.environ.get("EARLEX_DEVICE") or found or "cpu")
+        name = os.environ.get("EARLEX_DEVICE", "").strip().lower()
+        try:
+            return torch.empty(0, device=name or found or "cpu").device
+        except (RuntimeError, AssertionError, ImportError) as error:
+            raise EarlexError(
+                f"torch cannot use the device {name or found}; set EARLEX_DEVICE to cpu, or to a"
+                " GPU such as cuda, cuda:1 or mps"
+            ) from error
+
+    @contextmanager
+    def turn(self) -> Iterator["torch.device"]:
+        """The device, for a shard. Shards take turns on a GPU, since each is sized to fill it."""
+        with nullcontext() if self.device.type == "cpu" else _GPU:
+            yield self.device
 
     @cached_property
     def fast_dtype(self) -> "torch.dtype":
@@ -62,7 +79,12 @@ class Runtime:
         if self.device.type == "cuda":
             native = torch.cuda.is_bf16_supported(including_emulation=False)
         else:
-            native = self.device.type == "cpu" and torch.cpu.get_capabilities().get("avx512_bf16")
+            native = (
+                self.device.type == "cpu"
+                and torch.cpu.get_capabilities().get("avx512_bf16")
+                and torch.backends.mkldnn.is_available()
+                and torch.ops.mkldnn._is_mkldnn_bf16_supported()  # heeds ONEDNN_MAX_CPU_ISA
+            )
         return torch.bfloat16 if native else torch.float32
 
     def rng(self, *names: str | int) -> np.random.Generator:
@@ -82,21 +104,25 @@ class Runtime:
         items: Sequence[Any],
         title: str = "",
         shared: tuple[Any, ...] | None = None,
+        processes: bool = False,
     ) -> Iterable[R]:
         """`work(*shared, item)` for each item, in order, one core to each.
 
         Giving `shared`, even empty, lets the work go to a cluster. Then `work` must be defined at
         a module's top level, and all that goes in and out must pickle. `shared` is sent once to
-        each worker, and is not to be changed. Other work stays on this machine's threads, where
-        it gains only if it releases the GIL.
+        each worker, and is not to be changed. On this machine it runs in threads, and gains only
+        if it releases the GIL, unless it pickles and asks for `processes`.
         """
-        results = _on_threads(partial(work, *shared or ()), items)
-        return self.track(results, title, len(items))
+        run: Callable[..., Iterator[R]] = on_processes if processes and cores() > 1 else on_threads
+        if self.cluster and shared is not None:
+            run = self.cluster.map
+        return self.track(run(partial(work, *shared or ()), items), title, len(items))
 
     @contextmanager
     def timed(self, step: str) -> Iterator[None]:
         began, others = time.perf_counter(), sum(self.seconds.values())
         yield
+        release_memory()
         inside = sum(self.seconds.values()) - others
         self.seconds[step] = self.seconds.get(step, 0) + time.perf_counter() - began - inside
 
@@ -121,27 +147,7 @@ class Runtime:
         return cached(self.scratch / digest(name), compute) if self.scratch else compute()
 
 
-def _on_threads(work: Callable[[T], R], items: Sequence[T]) -> Iterator[R]:
-    wanted = os.environ.get("OMP_NUM_THREADS", "").split(",")[0]
-    threads = (wanted.isdigit() and int(wanted)) or os.cpu_count() or 1
-    torch = sys.modules.get("torch")
-    before = torch and torch.get_num_threads()
-    try:
-        with ThreadPoolExecutor(threads, initializer=use_one_core) as pool:
-            waiting: deque[Future[R]] = deque()
-            for item in items:
-                waiting.append(pool.submit(work, item))
-                if len(waiting) > 2 * threads:
-                    yield waiting.popleft().result()
-            while waiting:
-                yield waiting.popleft().result()
-    finally:
-        if torch:
-            torch.set_num_threads(before)
-
-
-def use_one_core() -> None:
-    """Keeps torch's work in this thread: shards scale better, and sum alike on any machine."""
-    if torch := sys.modules.get("torch"):
-        torch.get_num_threads()  # a thread's first call would undo the setting
-        torch.set_num_threads(1)
+def release_memory() -> None:
+    """glibc keeps what was freed, apart for each thread, and the next step would pile on top."""
+    if sys.platform == "linux" and hasattr(library := ctypes.CDLL(None), "malloc_trim"):
+        library.malloc_trim(0)

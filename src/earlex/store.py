@@ -6,6 +6,7 @@ import time
 import uuid
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from contextvars import ContextVar
 from dataclasses import fields, is_dataclass
 from functools import cache
 from pathlib import Path
@@ -18,6 +19,8 @@ from earlex import __version__
 
 State = dict[str, np.ndarray]
 ABANDONED_SECONDS = 24 * 3600
+REMEMBERED_BYTES, END_BYTES, SETTLED_SECONDS = 1 << 22, 1 << 16, 5
+_LENT_CACHE: ContextVar[Path | None] = ContextVar("cache", default=None)
 
 
 def digest(*parts: object) -> str:
@@ -45,6 +48,24 @@ def file_digest(path: Path) -> str:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
+def known_digest(path: Path) -> str:
+    """`file_digest`, remembered for a large file while its size, times and ends stay the same."""
+    status = path.stat()
+    # A coarse clock could hide a change made just after the last one.
+    if status.st_size < REMEMBERED_BYTES or time.time() - status.st_mtime < SETTLED_SECONDS:
+        return file_digest(path)
+    with path.open("rb") as file:
+        head = file.read(END_BYTES)
+        file.seek(-END_BYTES, os.SEEK_END)
+        ends = np.frombuffer(head + file.read(), np.uint8)
+    marks = status.st_size, status.st_mtime_ns, status.st_ctime_ns, status.st_ino
+    note = cache_path("digests", digest(str(path.absolute()), marks, ends))
+    if not note.exists():
+        with atomic(note) as partial:
+            partial.write_text(file_digest(path), "ascii")
+    return note.read_text("ascii")
+
+
 def code_digest() -> str:
     """Methods change between two installs of one version, and their results must not be reused."""
     package = Path(__file__).parent
@@ -53,15 +74,22 @@ def code_digest() -> str:
 
 
 @contextmanager
+def temporary(folder: Path) -> Iterator[Path]:
+    """A name for a file that is removed after the block."""
+    folder.mkdir(parents=True, exist_ok=True)
+    path = folder / f".{uuid.uuid4().hex}.partial"
+    try:
+        yield path
+    finally:
+        path.unlink(missing_ok=True)
+
+
+@contextmanager
 def atomic(path: Path) -> Iterator[Path]:
     """A place to write that becomes `path` only if the block finishes."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    partial = path.with_name(f".{uuid.uuid4().hex}.partial")
-    try:
+    with temporary(path.parent) as partial:
         yield partial
         partial.replace(path)
-    finally:
-        partial.unlink(missing_ok=True)
 
 
 def state_bytes(state: State) -> bytes:
@@ -78,8 +106,18 @@ def read_state(path: Path) -> State:
 
 
 def cache_path(*names: str) -> Path:
-    root = os.environ.get("EARLEX_CACHE") or user_cache_path("earlex", appauthor=False)
-    return _opened(Path(root)).joinpath(*names)
+    own = os.environ.get("EARLEX_CACHE") or user_cache_path("earlex", appauthor=False)
+    return (_LENT_CACHE.get() or _opened(Path(own).absolute())).joinpath(*names)
+
+
+@contextmanager
+def cache_at(root: Path) -> Iterator[None]:
+    """Makes this thread use the cache of another process."""
+    token = _LENT_CACHE.set(root)
+    try:
+        yield
+    finally:
+        _LENT_CACHE.reset(token)
 
 
 @cache

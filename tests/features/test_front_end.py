@@ -1,6 +1,6 @@
 """Pauses, packing and encoders."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pytest
@@ -9,13 +9,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from earlex import audio
-from earlex.data import MS, SECOND, Corpus, Recording, Segments, Utterance
+from earlex.data import MS, SECOND, Corpus, Recording, Segments, Utterance, owners
 from earlex.errors import EarlexError
-from earlex.features import pauses
+from earlex.features import pauses, whisper
 from earlex.features.encoder import EncoderOptions
 from earlex.features.extract import extract
 from earlex.features.mfcc import Mfcc
-from earlex.features.packing import frame_counts, pack
+from earlex.features.packing import frame_counts, pack, render
 from earlex.features.pretrained import Pretrained
 from earlex.features.silero import Silero
 from earlex.features.speech import given_speech
@@ -97,6 +97,27 @@ def test_frames_are_standardised_and_cached(corpus, speech, monkeypatch):
     np.testing.assert_array_equal(extract(corpus, speech, Mfcc(), Runtime())[0].values, values)
 
 
+def test_each_speaker_is_standardised_by_their_own_frames_and_a_prior(corpus, speech):
+    @dataclass(frozen=True)
+    class Loudness:
+        key, hop, window = "loudness", 10 * MS, 300
+
+        def __call__(self, waves):
+            return waves.unflatten(1, (self.window, 2, -1)).std(3)
+
+    windows = pack(corpus, speech, Loudness.hop, Loudness.window)
+    heard = [render(window, Loudness.hop, Loudness.window) for window in windows]
+    raw = np.concatenate([Loudness()(torch.tensor(w[None]))[0].numpy()[keep] for w, keep in heard])
+    frames, average = extract(corpus, speech, Loudness(), Runtime())
+    powers = np.stack([raw, raw**2], 1)
+    np.testing.assert_allclose(average, powers.mean(0), rtol=1e-3)
+    who = np.array([u.speaker for u in corpus.utterances])[speech.owner[owners(frames.offsets)]]
+    for own in (who == name for name in set(who)):
+        mean, square = (powers[own].sum(0) + 1000 * average) / (own.sum() + 1000)
+        expected = (raw[own] - mean) / np.sqrt(square - mean**2)
+        np.testing.assert_allclose(frames.values[own], expected, atol=0.01)
+
+
 def test_a_click_lands_in_the_frame_that_covers_it():
     wave = torch.zeros(1, 16_000)
     wave[0, 50 * 160 + 80] = 1
@@ -127,11 +148,12 @@ def small_model(kind, folder):
     return (model.model.encoder if kind == "whisper" else model).eval(), extractor
 
 
-@pytest.mark.parametrize("kind", ["whisper", "wav2vec2", "hubert", "wavlm"])
+@pytest.mark.parametrize("kind", ["whisper", "whisper in integers", "wav2vec2", "hubert", "wavlm"])
 @torch.no_grad()
 def test_a_cut_encoder_gives_the_whole_models_layer(kind, corpus, tmp_path):
+    kind, _, integers = kind.partition(" ")
     model, extractor = small_model(kind, tmp_path)
-    encoder = Pretrained(EncoderOptions(str(tmp_path)), Runtime())
+    encoder = Pretrained(EncoderOptions(str(tmp_path), integers=bool(integers)), Runtime())
     wave = first_wave(corpus, encoder.window * encoder.hop / SECOND)
     centred = torch.nn.functional.pad(wave, (-160, 160) if kind == "whisper" else (40, 40))
     inputs = extractor(centred.numpy(), sampling_rate=16_000, return_tensors="pt")
@@ -139,6 +161,32 @@ def test_a_cut_encoder_gives_the_whole_models_layer(kind, corpus, tmp_path):
     found = encoder(wave[None]).float().cpu()
     assert found.shape == (1, encoder.window, expected.shape[2])
     assert (found - expected).norm() / expected.norm() < 0.05
+
+
+def test_whisper_is_read_from_split_weights_and_damaged_ones_are_named(corpus, tmp_path):
+    import transformers
+
+    small_model("whisper", tmp_path / "whole")
+    model = transformers.WhisperModel.from_pretrained(tmp_path / "whole")
+    model.save_pretrained(tmp_path / "split", max_shard_size="200KB")
+    assert not (tmp_path / "split" / "model.safetensors").exists()
+
+    def encoded(name):
+        encoder = Pretrained(EncoderOptions(str(tmp_path / name)), Runtime())
+        return encoder(first_wave(corpus, 30)[None])
+
+    assert torch.equal(encoded("split"), encoded("whole"))
+    (tmp_path / "whole" / "model.safetensors").write_bytes(b"cut short")
+    with pytest.raises(EarlexError, match="damaged"):
+        encoded("whole")
+
+
+@pytest.mark.parametrize("bands", [80, 128])
+def test_mel_filters_are_whispers(bands):
+    from transformers import WhisperFeatureExtractor
+
+    expected = WhisperFeatureExtractor(feature_size=bands).mel_filters.T
+    np.testing.assert_allclose(whisper._mel_filters(bands), expected, atol=1e-7)
 
 
 def test_a_wrong_encoder_is_named(tmp_path):

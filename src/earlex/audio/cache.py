@@ -12,7 +12,7 @@ import numpy as np
 from earlex.audio.channels import Levels, channel_weights
 from earlex.audio.stream import BLOCK, SILENCE, opened, refuse_if_unusable
 from earlex.data import SAMPLE_RATE, SECOND, Corpus, Recording, samples
-from earlex.store import atomic, cache_path, digest, file_digest
+from earlex.store import atomic, cache_path, digest, known_digest
 
 # Half precision keeps a quiet recording's detail, which 16-bit integers would not.
 SAMPLE = np.dtype("<f2")
@@ -29,7 +29,7 @@ class Remarks(NamedTuple):
 def decode(path: Path, channel: str = "auto") -> Recording:
     """`channel` is `auto`, `mix` or a number from 1, and means nothing to a mono file."""
     try:
-        content = file_digest(path)
+        content = known_digest(path)
     except OSError:
         with opened(path):  # names the cause
             raise

@@ -1,8 +1,10 @@
 """Fits a corpus's utterances to their recordings, and names what does not fit."""
 
+import os
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from itertools import accumulate, chain
 from pathlib import Path
 
 from earlex.audio.cache import decode, remarks
@@ -11,22 +13,19 @@ from earlex.data import MS, Corpus, Recording, Utterance, seconds_text
 from earlex.data.wording import counted, some
 from earlex.errors import EarlexError
 from earlex.runtime import Runtime
+from earlex.workers import batched
 
 # An utterance may end this far past its recording; more means the wrong file or offset.
 OVERRUN = 100 * MS
+FILES_IN_SHARD = 32
+# Decoding holds the GIL between packets. Past this much, it pays to start processes.
+HEAVY_BYTES = 8 << 20
 
 
 def decode_corpus(corpus: Corpus, runtime: Runtime) -> Corpus:
     """The utterances whose audio can be read, with their ends; the rest become problems."""
-
-    def attempt(path: Path) -> Recording | EarlexError:
-        try:
-            return decode(path, corpus.channel)
-        except EarlexError as error:
-            return error
-
     paths = list(dict.fromkeys(u.audio for u in corpus.utterances if u.audio))
-    outcomes = list(runtime.map(attempt, paths, "Reading audio"))
+    outcomes = _outcomes(paths, corpus.channel, runtime)
     recordings = tuple(o for o in outcomes if isinstance(o, Recording))
     problems = [f"Skipped {o}" for o in outcomes if isinstance(o, EarlexError)]
     choices = defaultdict(list)
@@ -45,6 +44,29 @@ def decode_corpus(corpus: Corpus, runtime: Runtime) -> Corpus:
     ]
     durations = {recording.path: recording.duration for recording in recordings}
     return replace(_fitted(corpus, durations, problems, notes), recordings=recordings)
+
+
+def _outcomes(paths: list[Path], channel: str, runtime: Runtime) -> list[Recording | EarlexError]:
+    shards = batched([path.absolute() for path in paths], FILES_IN_SHARD)
+    sizes = accumulate(path.stat().st_size for path in paths if os.path.isfile(path))  # noqa: PTH113
+    heavy = len(paths) > 1 and any(size > HEAVY_BYTES for size in sizes)
+    done = runtime.map(_attempts, shards, "Reading audio", (channel,), processes=heavy)
+    # What failed is tried again here, since a worker may only have been unable to see the file.
+    return [
+        replace(outcome, path=path) if isinstance(outcome, Recording) else _attempt(channel, path)
+        for path, outcome in zip(paths, chain.from_iterable(done), strict=True)
+    ]
+
+
+def _attempts(channel: str, paths: Sequence[Path]) -> list[Recording | EarlexError]:
+    return [_attempt(channel, path) for path in paths]
+
+
+def _attempt(channel: str, path: Path) -> Recording | EarlexError:
+    try:
+        return decode(path, channel)
+    except EarlexError as error:
+        return error
 
 
 def measure_corpus(corpus: Corpus) -> tuple[Corpus, dict[Path, int]]:

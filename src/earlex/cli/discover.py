@@ -26,6 +26,9 @@ Speech = Annotated[
 ]
 Seed = Annotated[int, Option(help="The same seed gives the same files.")]
 Quiet = Annotated[bool, Option("--quiet", help="Show no progress bars.")]
+Scheduler = Annotated[
+    str | None, Option(metavar="ADDRESS", help="A Dask scheduler whose workers share the work.")
+]
 SHOWN_ENTRIES, SHOWN_PROBLEMS = 10, 50
 
 
@@ -39,6 +42,7 @@ def discover(
     seed: Seed = 0,
     sets: Sets = None,
     quiet: Quiet = False,
+    scheduler: Scheduler = None,
 ) -> None:
     """Find the words in recordings, and make a glossed dictionary."""
     run = earlex.discover(
@@ -51,6 +55,7 @@ def discover(
         seed=seed,
         settings=parse_sets(sets),
         quiet=quiet,
+        scheduler=scheduler,
     )
     summarise(run)
 
@@ -64,6 +69,7 @@ def units(
     seed: Seed = 0,
     sets: Sets = None,
     quiet: Quiet = False,
+    scheduler: Scheduler = None,
 ) -> None:
     """Discover phone-like units in recordings."""
     run = earlex.find_units(
@@ -75,6 +81,7 @@ def units(
         seed=seed,
         settings=parse_sets(sets),
         quiet=quiet,
+        scheduler=scheduler,
     )
     _print_remarks(run)
     assert run.units is not None
@@ -92,12 +99,20 @@ def apply(
     speech: Speech = None,
     sets: Sets = None,
     quiet: Quiet = False,
+    scheduler: Scheduler = None,
 ) -> None:
     """Mark a run's entries in new recordings, without training again."""
     settings = parse_sets(sets)
     summarise(
         earlex.apply(
-            run, inputs or [], out, units=units, speech=speech, settings=settings, quiet=quiet
+            run,
+            inputs or [],
+            out,
+            units=units,
+            speech=speech,
+            settings=settings,
+            quiet=quiet,
+            scheduler=scheduler,
         )
     )
 
@@ -132,5 +147,5 @@ def summarise(run: "Run") -> None:
         )
     folder = shlex.quote(run.folder.as_posix())
     say(f"The dictionary is {run.folder / 'lexicon.tsv'}; word times are in words.tsv beside it.")
-    say(f"Next, listen to it:  earlex export {folder} --to html --out dictionary")
-    say(f"or open it in ELAN:  earlex export {folder} --to eaf --out elan")
+    say(f"Next, listen and correct:  earlex review {folder}")
+    say(f"or open it in ELAN:        earlex export {folder} --to eaf --out elan")

@@ -29,6 +29,11 @@ class Cpc:
         self.network = _network(options, runtime).eval()
         load_weights(self.network, fitted)
         self.key = digest("cpc", sorted(fitted.items()))
+        self._made_from = options, fitted, runtime
+
+    def __reduce__(self) -> tuple[type, tuple[CpcOptions, State, Runtime]]:
+        """A worker builds the network on its own device."""
+        return Cpc, self._made_from
 
     def __call__(self, waves: Tensor) -> Tensor:
         return self.network(_cepstra(waves))

@@ -1,7 +1,7 @@
 """Runs an encoder over the speech, and standardises its frames for each speaker."""
 
-from collections.abc import Iterator
-from functools import partial
+from collections.abc import Iterable, Sequence
+from copy import copy
 from pathlib import Path
 
 import numpy as np
@@ -13,10 +13,15 @@ from earlex.features.encoder import Encoder
 from earlex.features.packing import Piece, frame_counts, pack, render
 from earlex.runtime import Runtime
 from earlex.store import State, atomic, cache_path, digest, read_state, write_state
+from earlex.workers import batched
 
-WINDOWS_IN_SHARD = 8
+# A GPU takes all the windows of a shard at once.
+WINDOWS_IN_SHARD = 16
 # A speaker's statistics start from this much speech of the average speaker.
 PRIOR = 10 * SECOND
+
+Shard = tuple[Path, Sequence[list[Piece]]]
+"""Windows, and the file for their frames as the encoder gave them."""
 
 
 def extract(
@@ -33,69 +38,84 @@ def extract(
     """
     numbers: dict[str, int] = {}
     names = [u.speaker or corpus.recording(u).key for u in corpus.utterances]
-    speaker = np.array([numbers.setdefault(name, len(numbers)) for name in names])[speech.owner]
+    speaker = np.array([numbers.setdefault(name, len(numbers)) for name in names])
     offsets = offsets_of(frame_counts(speech, encoder.hop))
     key = digest(audio_digest(corpus), speech.offsets, speech.start, speech.end)
-    key = digest(key, speaker, encoder.key, average)
+    key = digest(key, speaker[speech.owner], encoder.key, average)
     matrix, summary = (cache_path("features", key + kind) for kind in (".npy", ".safetensors"))
     with runtime.step("features", key) as inner:
         if not (matrix.exists() and summary.exists()):
-            windows = pack(corpus, speech, encoder.hop, encoder.window)
-            rows = np.repeat(speaker.astype(np.int32), np.diff(offsets))
-            shards = partial(_shards, windows, rows, encoder, inner)
-            moments, average = _moments(shards("Listening"), rows, encoder.hop, average)
-            _write_standardised(matrix, shards(""), len(rows), moments)
-            write_state(summary, {"average": average})
-    frames = Frames(np.load(matrix, mmap_mode="r"), offsets, encoder.hop, speech)
-    return frames, read_state(summary)["average"]
+            assert inner.scratch
+            groups = batched(pack(corpus, speech, encoder.hop, encoder.window), WINDOWS_IN_SHARD)
+            shards = [
+                (inner.scratch / f"{i} of {len(groups)}", own) for i, own in enumerate(groups)
+            ]
+            # Weights that a copy of the encoder loads are freed with it.
+            sums = inner.map(_encode, shards, "Listening", (copy(encoder), speaker, inner))
+            counts = np.bincount(speaker[speech.owner], np.diff(offsets))
+            speakers = _Speakers(sums, counts, encoder.hop, average)
+            _write(matrix, inner.map(speakers.standardised, shards), int(offsets[-1]))
+            write_state(summary, {"average": speakers.average})
+    return Frames.mapped(matrix, offsets, encoder.hop, speech), read_state(summary)["average"]
 
 
-Shards = Iterator[tuple[torch.Tensor, torch.Tensor]]
+@torch.inference_mode()
+def _encode(encoder: Encoder, speaker: np.ndarray, runtime: Runtime, shard: Shard) -> State:
+    """Keeps a shard's frames, and returns the sums of them and their squares for each speaker."""
+    path, windows = shard
+    if not path.exists():
+        waves, keep = zip(*(render(w, encoder.hop, encoder.window) for w in windows), strict=True)
+        inputs = torch.from_numpy(np.stack(waves))
+        with runtime.turn() as device:
+            batches = inputs.to(device).split(1 if device.type == "cpu" else WINDOWS_IN_SHARD)
+            values = torch.cat([encoder(x).clamp(-6e4, 6e4).half().cpu() for x in batches])
+        utterance, rows = np.array([(p.utterance, p.kept) for w in windows for p in w]).T
+        kept = {
+            "values": values.numpy()[np.stack(keep)],
+            "speaker": speaker[utterance],
+            "rows": rows,
+        }
+        write_state(path, kept)
+    state = read_state(path)
+    heard, place = np.unique(state["speaker"], return_inverse=True)
+    sums = torch.zeros(len(heard), 2, state["values"].shape[1])
+    for own, piece in zip(place, _pieces(state), strict=True):
+        sums[own] += torch.stack([piece.sum(0), piece.square().sum(0)])
+    return {"speaker": heard, "sums": sums.numpy()}
 
 
-def _shards(
-    windows: list[list[Piece]], speaker: np.ndarray, encoder: Encoder, runtime: Runtime, title: str
-) -> Shards:
-    """The raw frames and their speakers, a few minutes at a time; each shard is encoded once."""
-
-    @torch.inference_mode()
-    def encode(first: int) -> State:
-        shard = windows[first : first + WINDOWS_IN_SHARD]
-        waves, keep = zip(*(render(w, encoder.hop, encoder.window) for w in shard), strict=True)
-        batch = 1 if runtime.device.type == "cpu" else WINDOWS_IN_SHARD
-        inputs = torch.from_numpy(np.stack(waves)).to(runtime.device).split(batch)
-        values = torch.cat([encoder(x).clamp(-6e4, 6e4).half().cpu() for x in inputs])
-        return {"values": values.numpy()[np.stack(keep)]}
-
-    at = 0
-    for first in runtime.track(range(0, len(windows), WINDOWS_IN_SHARD), title):
-        values = torch.from_numpy(runtime.kept(f"shard {first}", partial(encode, first))["values"])
-        yield values.float(), torch.from_numpy(speaker[at : at + len(values)])
-        at += len(values)
+def _pieces(state: State) -> Iterable[torch.Tensor]:
+    return (x.float() for x in torch.from_numpy(state["values"]).split(state["rows"].tolist()))
 
 
-def _moments(
-    shards: Shards, speaker: np.ndarray, hop: int, average: np.ndarray | None
-) -> tuple[torch.Tensor, np.ndarray]:
-    """Each speaker's mean and mean square, as (2, speakers, width), and the average speaker's."""
-    count = torch.from_numpy(np.bincount(speaker))[:, None]
-    sums = None
-    for values, own in shards:
-        if sums is None:
-            sums = torch.zeros(2, len(count), values.shape[1], dtype=torch.float64)
-        sums[0].index_add_(0, own, values.double())
-        sums[1].index_add_(0, own, values.double().square())
-    assert sums is not None
-    average = (sums.sum(1) / count.sum()).numpy() if average is None else average
-    prior = PRIOR // hop
-    return (sums + prior * torch.tensor(average)[:, None]) / (count + prior), average
+class _Speakers:
+    """Each speaker's sums. There may be as many speakers as recordings, so they are held once."""
+
+    def __init__(
+        self, parts: Iterable[State], counts: np.ndarray, hop: int, average: np.ndarray | None
+    ) -> None:
+        self.counts, self.prior = counts, PRIOR // hop
+        for number, part in enumerate(parts):
+            if number == 0:
+                self.sums = np.zeros((len(counts), *part["sums"].shape[1:]), np.float32)
+            self.sums[part["speaker"]] += part["sums"]
+        self.average = self.sums.sum(0, float) / counts.sum() if average is None else average
+
+    def standardised(self, shard: Shard) -> np.ndarray:
+        state = read_state(shard[0])
+        own = state["speaker"]
+        sums = self.sums[own] + self.prior * self.average
+        mean, square = sums.swapaxes(0, 1) / (self.counts[own, None] + self.prior)
+        scale = (square - mean**2).clip(1e-8) ** -0.5
+        moments = (torch.from_numpy(x).float() for x in (mean, scale))
+        pieces = zip(_pieces(state), *moments, strict=True)
+        return torch.cat([x.sub_(m).mul_(s).half() for x, m, s in pieces]).numpy()
 
 
-def _write_standardised(path: Path, shards: Shards, rows: int, moments: torch.Tensor) -> None:
-    mean = moments[0].float()
-    scale = (moments[1] - moments[0].square()).clamp_min(1e-8).rsqrt().float()
-    header = {"descr": "<f2", "fortran_order": False, "shape": (rows, mean.shape[1])}
-    with atomic(path) as partial_path, partial_path.open("wb") as file:
-        np.lib.format.write_array_header_1_0(file, header)
-        for values, own in shards:
-            file.write(((values - mean[own]) * scale[own]).half().numpy().tobytes())
+def _write(path: Path, blocks: Iterable[np.ndarray], rows: int) -> None:
+    with atomic(path) as partial, partial.open("wb") as file:
+        for number, block in enumerate(blocks):
+            if number == 0:
+                header = {"descr": "<f2", "fortran_order": False, "shape": (rows, block.shape[1])}
+                np.lib.format.write_array_header_1_0(file, header)
+            file.write(block.data)

@@ -1,16 +1,16 @@
 """Finds the stretches of speech with Silero VAD, in memory that does not grow with a recording."""
 
-from functools import partial
+from functools import cache
 
 import numpy as np
 import torch
 
 from earlex import audio
-from earlex.data import MS, SECOND, Corpus, Segments, samples, ticks
+from earlex.data import MS, SECOND, Corpus, Recording, Segments, samples, ticks
 from earlex.features.silero import HOP, Silero
 from earlex.nn.trainer import buckets
 from earlex.runtime import Runtime
-from earlex.store import State
+from earlex.store import State, digest
 
 # In steps of the network. Long utterances are heard in pieces, each with a run-up.
 PIECE, RUN_UP, BATCH = 1024, 64, 4096
@@ -53,21 +53,38 @@ def _chances(corpus: Corpus, runtime: Runtime) -> list[np.ndarray]:
         for first in range(0, count, PIECE)
     ]
     lengths = np.array([stop - heard for _, heard, _, stop in pieces])
-    network = Silero().to(runtime.device)
-
-    @torch.inference_mode()
-    def listen(batch: np.ndarray) -> State:
-        waves = np.zeros((len(batch), samples(lengths[batch].max() * HOP)), np.float32)
-        for row, (i, heard, _, stop) in zip(waves, (pieces[p] for p in batch), strict=True):
-            u = corpus.utterances[i]
-            wave = audio.read(corpus.recording(u), u.start + heard * HOP, u.start + stop * HOP)
-            row[: len(wave)] = wave * PEAK / max(np.abs(wave).max(), PEAK / MOST_GAIN)
-        return {"chance": network(torch.from_numpy(waves).to(runtime.device)).cpu().numpy()}
-
+    batches = [[pieces[p] for p in batch] for batch in buckets(lengths, BATCH)]
+    starts = [(corpus.recording(u), u.start) for u in corpus.utterances]
+    shards = [
+        [(starts[i][0], starts[i][1] + heard * HOP, stop - heard) for i, heard, _, stop in batch]
+        for batch in batches
+    ]
+    found = runtime.map(_listen, shards, "Finding pauses", (runtime,))
     chances = [np.zeros(count, np.float32) for count in steps]
-    batches = buckets(lengths, BATCH)
-    for number, batch in enumerate(runtime.track(batches, "Finding pauses")):
-        heard_now = runtime.kept(f"batch {number}", partial(listen, batch))["chance"]
-        for row, (i, heard, first, stop) in zip(heard_now, (pieces[p] for p in batch), strict=True):
+    for batch, rows in zip(batches, found, strict=True):
+        for row, (i, heard, first, stop) in zip(rows, batch, strict=True):
             chances[i][first:stop] = row[first - heard : stop - heard]
     return chances
+
+
+def _listen(runtime: Runtime, pieces: list[tuple[Recording, int, int]]) -> np.ndarray:
+    """A row of chances for each piece: a recording, a start in it, and a number of steps."""
+
+    @torch.inference_mode()
+    def heard() -> State:
+        waves = np.zeros(
+            (len(pieces), samples(max(piece[2] for piece in pieces) * HOP)), np.float32
+        )
+        for row, (recording, start, steps) in zip(waves, pieces, strict=True):
+            wave = audio.read(recording, start, start + steps * HOP)
+            row[: len(wave)] = wave * PEAK / max(np.abs(wave).max(), PEAK / MOST_GAIN)
+        with runtime.turn() as device:
+            return {"chance": _network(device)(torch.from_numpy(waves).to(device)).cpu().numpy()}
+
+    name = digest([(recording.key, start, steps) for recording, start, steps in pieces])
+    return runtime.kept(name, heard)["chance"]
+
+
+@cache
+def _network(device: torch.device) -> Silero:
+    return Silero().to(device)

@@ -2,40 +2,31 @@
 
 import json
 import os
+import threading
 from collections.abc import Callable
-from functools import cached_property
+from copy import copy
 from pathlib import Path
 from typing import Any
 
 import torch
+from safetensors import SafetensorError
+from safetensors.torch import load_file
 from torch import Tensor, nn
+from torch.backends import mkldnn
 from torch.nn import functional
 
 from earlex.data import MS, SAMPLE_RATE, samples
 from earlex.errors import EarlexError
 from earlex.features.encoder import EncoderOptions
 from earlex.runtime import Runtime
-from earlex.store import digest, file_digest
+from earlex.store import digest, known_digest
 
 os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
 os.environ["DISABLE_SAFETENSORS_CONVERSION"] = "1"
 
 WAVEFORM_MODELS = ("wav2vec2", "hubert", "wavlm", "data2vec-audio", "unispeech", "unispeech-sat")
-
-
-def _attention_by_head(
-    module: nn.Module,
-    query: Tensor,
-    key: Tensor,
-    value: Tensor,
-    *_: object,
-    scaling: float,
-    **__: Any,
-) -> tuple[Tensor, None]:
-    """Unmasked attention. Torch's fused CPU kernel gains nothing from bfloat16; this halves it."""
-    heads = zip(*(x.flatten(0, 1) for x in (query * scaling, key, value)), strict=True)
-    mixed = torch.stack([(q @ k.T).softmax(-1) @ v for q, k, v in heads])
-    return mixed.unflatten(0, query.shape[:2]).transpose(1, 2), None
+WEIGHTS = ".safetensors", ".bin"
+_LOADING = threading.Lock()
 
 
 class Pretrained:
@@ -44,7 +35,7 @@ class Pretrained:
     hop = 20 * MS
 
     def __init__(self, options: EncoderOptions, runtime: Runtime) -> None:
-        self.name, self.runtime = options.name, runtime
+        self.name, self.integers, self.runtime = options.name, options.integers, runtime
         config_path = self._config_path()
         try:
             config = json.loads(config_path.read_bytes())
@@ -60,16 +51,30 @@ class Pretrained:
         if not 1 <= self.layer <= depth:
             raise EarlexError(f"{self.name} has layers 1 to {depth}, not {self.layer}")
         self.window = 1500 if self.is_whisper else 750
-        folder = config_path.parent
+        self.config, self.folder = config, config_path.parent.absolute()
+        files = sorted(self.folder.iterdir())
         if Path(self.name).is_dir():
-            kinds = (".json", ".safetensors", ".bin")
-            version = [file_digest(p) for p in sorted(folder.iterdir()) if p.suffix in kinds]
+            self.name, self.revision = str(self.folder), None
+            version = [known_digest(path) for path in files if path.suffix in (".json", *WEIGHTS)]
         else:
-            version = [self.name, folder.name]  # the hub names a folder after its commit
-        self.key = digest(version, self.layer, str(runtime.fast_dtype))
-        self.revision = None if Path(self.name).is_dir() else folder.name
-        if not any(path.suffix in (".safetensors", ".bin") for path in folder.iterdir()):
-            _ = self._parts  # downloads now, before another progress bar would hide its own
+            self.revision = self.folder.name  # the hub names a folder after its commit
+            version = [self.name, self.folder.name]
+        self.key = digest(
+            version, self.layer, "int8" if self._in_integers else str(runtime.fast_dtype)
+        )
+        self._loaded: Callable[[Tensor], Tensor] | None = None
+        if not any(path.suffix in WEIGHTS for path in files):
+            copy(self)._network()  # downloads now, before another progress bar would hide its own
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A copy, as on a worker, loads weights of its own."""
+        return vars(self) | {"_loaded": None}
+
+    @property
+    def _in_integers(self) -> bool:
+        has_kernels = torch.cpu.get_capabilities().get("avx2") and mkldnn.is_available()
+        on_cpu = self.runtime.device.type == "cpu"
+        return bool(self.integers and self.is_whisper and on_cpu and has_kernels)
 
     def _config_path(self) -> Path:
         """A model that is already on this machine is used without asking the network."""
@@ -93,10 +98,14 @@ class Pretrained:
             " your connection, or use --encoder mfcc, which needs no download"
         )
 
-    def _load(self, loader: Callable[..., Any], **settings: object) -> Any:
+    def _load(self, kind: str, **settings: object) -> Any:
+        """`from_pretrained` of a class of `transformers`."""
+        import transformers
         from transformers import logging
 
+        loader = getattr(transformers, kind).from_pretrained
         settings["revision"] = self.revision
+        logging.set_verbosity_error()  # it would list the layers that are left out on purpose
         logging.disable_progress_bar()
         try:
             return loader(self.name, local_files_only=True, **settings)
@@ -108,35 +117,54 @@ class Pretrained:
             except (OSError, ValueError) as error:
                 raise self._unavailable(error) from error
 
-    @cached_property
-    def _parts(self) -> tuple[Any, nn.Module]:
-        import transformers
-
-        # It would list the upper layers and the decoder, which are left out on purpose.
-        transformers.logging.set_verbosity_error()
-        extractor = self._load(transformers.AutoFeatureExtractor.from_pretrained)
-        depth = "encoder_layers" if self.is_whisper else "num_hidden_layers"
-        settings = {depth: self.layer, "dtype": self.runtime.fast_dtype}
-        if self.is_whisper:
-            if self.runtime.device.type == "cpu" and self.runtime.fast_dtype == torch.bfloat16:
-                transformers.AttentionInterface.register("by_head", _attention_by_head)
-                settings["attn_implementation"] = "by_head"
-            model = self._load(
-                transformers.WhisperModel.from_pretrained, decoder_layers=0, **settings
+    def _network(self) -> Callable[[Tensor], Tensor]:
+        with _LOADING:
+            self._loaded = self._loaded or (
+                self._whisper() if self.is_whisper else self._waveform()
             )
-            model = model.encoder
-            model.layer_norm = nn.Identity()
-        else:
-            model = self._load(transformers.AutoModel.from_pretrained, **settings)
-            if getattr(model.config, "do_stable_layer_norm", False):
-                model.encoder.layer_norm = nn.Identity()
-        return extractor, model.to(self.runtime.device).eval()
+            return self._loaded
+
+    def _whisper(self) -> Callable[[Tensor], Tensor]:
+        """`transformers` takes seconds to import, so it only downloads, or reads other layouts."""
+        from earlex.features.whisper import Whisper
+
+        runtime, path = self.runtime, self.folder / "model.safetensors"
+        try:
+            if path.is_file():
+                state = load_file(path)
+            else:
+                state = self._load("WhisperModel", encoder_layers=self.layer).state_dict()
+            prefix = "encoder." if "encoder.conv1.weight" in state else "model.encoder."
+            return Whisper(
+                lambda name: state[prefix + name].float(),
+                self.layer,
+                self.config["encoder_attention_heads"],
+                runtime.device,
+                runtime.fast_dtype,
+                self._in_integers,
+            )
+        except (SafetensorError, KeyError) as error:
+            raise EarlexError(
+                f"the weights in {self.folder} are damaged or are not Whisper's ({error})"
+            ) from error
+
+    def _waveform(self) -> Callable[[Tensor], Tensor]:
+        device, dtype = self.runtime.device, self.runtime.fast_dtype
+        extractor = self._load("AutoFeatureExtractor")
+        model = self._load("AutoModel", num_hidden_layers=self.layer, dtype=dtype)
+        if getattr(model.config, "do_stable_layer_norm", False):
+            model.encoder.layer_norm = nn.Identity()
+        model.to(device).eval()
+
+        def encode(waves: Tensor) -> Tensor:
+            scaled = extractor(waves.cpu().numpy(), sampling_rate=SAMPLE_RATE, return_tensors="pt")
+            return model(scaled["input_values"].to(device, dtype)).last_hidden_state
+
+        return encode
 
     def __call__(self, waves: Tensor) -> Tensor:
-        extractor, model = self._parts
         # Centre the frames: Whisper's lie on multiples of the hop, and wav2vec's are 25 ms long.
         half = samples(self.hop) // 2
-        waves = functional.pad(waves, (-half, half) if self.is_whisper else (40, 40))
-        prepared = extractor(waves.cpu().numpy(), sampling_rate=SAMPLE_RATE, return_tensors="pt")
-        inputs: torch.Tensor = prepared["input_features" if self.is_whisper else "input_values"]
-        return model(inputs.to(self.runtime.device, self.runtime.fast_dtype)).last_hidden_state
+        return self._network()(
+            functional.pad(waves, (-half, half) if self.is_whisper else (40, 40))
+        )

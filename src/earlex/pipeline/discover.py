@@ -1,15 +1,15 @@
 """The verbs that write a run: `discover` and `find_units` fit a model, and `apply` uses one."""
 
-import json
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
-from earlex.data import Lexicon, Segments
+from earlex.cluster import connected
 from earlex.errors import EarlexError
+from earlex.formats.guesses import lexicon_arrays, lexicon_of
 from earlex.formats.run_folder import PathLike, Run, claim, open_run
 from earlex.pipeline.methods import DEFAULT, UNITS
 from earlex.pipeline.prepare import prepare
@@ -31,6 +31,7 @@ def discover(
     seed: int = 0,
     settings: Mapping[str, Any] | None = None,
     quiet: bool = False,
+    scheduler: str | None = None,
 ) -> Run:
     """Finds the words in `inputs`, and writes the run folder `out`.
 
@@ -39,19 +40,23 @@ def discover(
     kind = str(units) if units in UNITS else None
     if units and not kind and not Path(units).exists():
         raise EarlexError(f"--units takes a file or {', '.join(UNITS)}; there is no {units}")
-    chosen, runtime = _chosen(method, kind, encoder, settings), Runtime(seed, quiet)
+    chosen = _chosen(method, kind, encoder, settings)
     extra = _optional(speech), None if kind else _optional(units)
-    with claim(Path(out)):
+    with _started(out, seed, quiet, scheduler) as runtime:
         prepared = prepare(_paths(inputs), *extra, chosen, runtime)
 
         def fit(inner: Runtime) -> State:
             model, lexicon = chosen.method.fit(prepared.material, inner)
-            parts = {"model": model.state, "front": prepared.state, "words": _arrays(lexicon)}
+            parts = {
+                "model": model.state,
+                "front": prepared.state,
+                "words": lexicon_arrays(lexicon),
+            }
             return {k: v for name, own in parts.items() for k, v in prefixed(name, own).items()}
 
         key = digest(prepared.key, chosen.method, seed, code_digest())
         result = runtime.cached_step("words", key, fit)
-        lexicon = _lexicon(part("words", result), prepared.material.corpus.ids)
+        lexicon = lexicon_of(part("words", result), prepared.material.corpus.ids)
         model = {key: value for key, value in result.items() if not key.startswith("words.")}
         return save(Path(out), prepared.material, lexicon, chosen, extra, runtime, model)
 
@@ -66,13 +71,14 @@ def find_units(
     seed: int = 0,
     settings: Mapping[str, Any] | None = None,
     quiet: bool = False,
+    scheduler: str | None = None,
 ) -> Run:
     """Discovers phone-like units, and writes a run folder that holds them and no words."""
     if units not in UNITS:
         raise EarlexError(f"there are no units {units}; choose from {', '.join(UNITS)}")
-    chosen, runtime = _chosen("even", units, encoder, settings), Runtime(seed, quiet)
+    chosen = _chosen("even", units, encoder, settings)
     extra = _optional(speech), None
-    with claim(Path(out)):
+    with _started(out, seed, quiet, scheduler) as runtime:
         prepared = prepare(_paths(inputs), *extra, chosen, runtime)
         return save(Path(out), prepared.material, None, chosen, extra, runtime, None)
 
@@ -86,6 +92,7 @@ def apply(
     speech: PathLike | None = None,
     settings: Mapping[str, Any] | None = None,
     quiet: bool = False,
+    scheduler: str | None = None,
 ) -> Run:
     """Marks the entries of a finished run in new recordings, without training again.
 
@@ -102,13 +109,20 @@ def apply(
     fitted = run.state
     chosen = Settings.of(run.record["method"], {**kept, **(settings or {})}, run.record["units"])
     model = Model(chosen.method, part("model", fitted))
-    runtime = Runtime(run.record["seed"], quiet)
+    seed = run.record["seed"]
     extra = _optional(speech), _optional(units)
-    with claim(Path(out)):
+    with _started(out, seed, quiet, scheduler) as runtime:
         prepared = prepare(_paths(inputs), *extra, chosen, runtime, part("front", fitted))
         with runtime.timed("words"):
             lexicon = model.apply(prepared.material, runtime)
         return save(Path(out), prepared.material, lexicon, chosen, extra, runtime, None)
+
+
+@contextmanager
+def _started(out: PathLike, seed: int, quiet: bool, scheduler: str | None) -> Iterator[Runtime]:
+    runtime = Runtime(seed, quiet)
+    with claim(Path(out)), connected(scheduler) as cluster:
+        yield replace(runtime, cluster=cluster)
 
 
 def _chosen(
@@ -124,21 +138,3 @@ def _paths(inputs: PathLike | Sequence[PathLike]) -> list[Path]:
 
 def _optional(path: PathLike | None) -> Path | None:
     return None if path is None else Path(path)
-
-
-def _arrays(lexicon: Lexicon) -> State:
-    texts = lexicon.token_gloss, lexicon.gloss, lexicon.token_spelling, lexicon.spelling
-    return {
-        **prefixed("tokens", lexicon.tokens.arrays()),
-        "token_confidence": lexicon.token_confidence,
-        "confidence": lexicon.confidence,
-        "texts": np.frombuffer(json.dumps(texts).encode(), np.uint8),
-    }
-
-
-def _lexicon(arrays: State, ids: tuple[str, ...]) -> Lexicon:
-    shown, gloss, *spellings = map(tuple, json.loads(arrays["texts"].tobytes()))
-    tokens = Segments.from_arrays(ids, part("tokens", arrays))
-    return Lexicon(
-        tokens, arrays["token_confidence"], shown, gloss, arrays["confidence"], *spellings
-    )

@@ -1,0 +1,78 @@
+"""Shards on this machine, the device, and remembered hashes."""
+
+import os
+import time
+
+import pytest
+import torch
+
+from earlex import store
+from earlex.audio import corpus as decoding
+from earlex.data import Corpus, Utterance
+from earlex.errors import EarlexError
+from earlex.pipeline.demo import CORPUS
+from earlex.runtime import Runtime
+from earlex.workers import batched
+
+
+@pytest.fixture(autouse=True)
+def two_cores(monkeypatch):
+    monkeypatch.setenv("OMP_NUM_THREADS", "2")
+
+
+@pytest.mark.parametrize("processes", [False, True])
+def test_results_come_in_order_and_errors_come_through(processes):
+    found = Runtime().map(pow, range(20), shared=(2,), processes=processes)
+    assert list(found) == [2**i for i in range(20)]
+    with pytest.raises(ZeroDivisionError):
+        list(Runtime().map(divmod, [1, 0, 1], shared=(1,), processes=processes))
+
+
+def test_a_killed_process_is_an_error():
+    with pytest.raises(EarlexError, match="killed"):
+        list(Runtime().map(os._exit, [1] * 5, processes=True))
+
+
+def test_a_shard_has_one_core_and_the_caller_keeps_its_own():
+    before = torch.get_num_threads()
+    assert set(Runtime().map(lambda _: torch.get_num_threads(), range(5))) == {1}
+    assert torch.get_num_threads() == before
+
+
+@pytest.mark.parametrize("count", [0, 1, 63, 64, 5000])
+def test_batches_hold_every_item_once(count):
+    shards = batched(range(count), 16)
+    assert [item for shard in shards for item in shard] == list(range(count))
+    assert all(len(shard) <= 16 for shard in shards)
+    assert len(shards) >= min(count, 32)
+
+
+def test_processes_decode_as_threads_do(tmp_path, monkeypatch):
+    paths = [*sorted((CORPUS / "audio").iterdir())[:3], tmp_path / "missing.wav"]
+    corpus = Corpus(tuple(Utterance(path.stem, path) for path in paths))
+    expected = decoding.decode_corpus(corpus, Runtime())
+    monkeypatch.setenv("EARLEX_CACHE", str(tmp_path / "cache"))
+    monkeypatch.setattr(decoding, "HEAVY_BYTES", 0)
+    assert decoding.decode_corpus(corpus, Runtime()) == expected
+    assert len(list((tmp_path / "cache" / "audio").iterdir())) == 3
+
+
+@pytest.mark.parametrize("name", ["gpu", "cuda:99"])
+def test_a_device_that_is_not_there_is_named(name, monkeypatch):
+    monkeypatch.setenv("EARLEX_DEVICE", name)
+    with pytest.raises(EarlexError, match=name):
+        _ = Runtime().device
+
+
+def test_a_large_file_is_hashed_once_until_it_changes(tmp_path, monkeypatch):
+    path, old = tmp_path / "long.wav", (time.time() - 60,) * 2
+    path.write_bytes(bytes(store.REMEMBERED_BYTES))
+    os.utime(path, old)
+    first = store.known_digest(path)
+    assert first == store.file_digest(path)
+    with monkeypatch.context() as patch:
+        patch.setattr(store, "file_digest", None)
+        assert store.known_digest(path) == first
+    path.write_bytes(bytes(store.REMEMBERED_BYTES - 1) + b"x")
+    os.utime(path, old)
+    assert store.known_digest(path) == store.file_digest(path) != first
