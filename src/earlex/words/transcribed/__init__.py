@@ -1,0 +1,1 @@
+"""Learning from transcriptions: where their words lie, how words end, and their spellings."""

@@ -1,0 +1,86 @@
+"""From a transcription as it was typed to words, and from a word to the letters that are heard."""
+
+import unicodedata
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+from functools import lru_cache
+from statistics import median
+
+import regex
+from anyascii import anyascii
+
+# Stands for a letter that has no Latin likeness, such as a glottal stop. It follows z.
+OTHER = "{"
+# Texts whose median word has more letters than this do not mark their words. The second figure is
+# for scripts that seldom do.
+LONGEST_WORD, LONGEST_UNSPACED = 18, 9
+
+_UNSPACED = regex.compile(
+    r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\p{Tibetan}\p{Yi}]"
+)
+_BRACKETS = r"\[[^\[\]]*\]+|\([^()]*\)+|\{[^{}]*\}+|<[^<>]*>+"
+_NOTE = regex.compile(
+    rf"(?<![\p{{L}}\p{{M}}])(?:{_BRACKETS})(?![\p{{L}}\p{{M}}])|【[^【】]*】|（[^（）]*）"
+)
+_QUOTED = regex.compile(r"(?<!\S)‘([^‘’]*)’(?!\p{L})")
+_BETWEEN = regex.compile(r"[\s\u200b,;/|…—–，。、；：！？፡።།।]+|\.{2,}")
+_WORD = regex.compile(r"['’‘]?[\p{L}\p{N}](?:.*[\p{L}\p{M}\p{N}\p{Sk}'’])?")
+_UNCLEAR = regex.compile(r"(?i)x{2,}|y{3,}|w{3,}")
+
+
+def same_word(spelling: str) -> str:
+    """What all ways of typing one word share."""
+    return unicodedata.normalize("NFC", spelling.casefold()).replace("’", "'")
+
+
+@lru_cache(1 << 16)
+def letters_of(word: str) -> str:
+    """The word in the letters a to z and `OTHER`, without tones, lengths and other marks."""
+    letters = ""
+    for sign in unicodedata.normalize("NFC", word):
+        kind = unicodedata.category(sign)
+        if kind[0] in "LM":
+            latin = regex.sub("[^a-z]", "", anyascii(sign).lower())
+            letters += latin or OTHER * (kind in ("Ll", "Lu", "Lo"))
+    return letters
+
+
+def split_transcription(text: str) -> list[str]:
+    """The words that were said: no notes in brackets, punctuation or marks of unclear speech."""
+
+    def words(text: str) -> list[str]:
+        found = filter(None, map(_WORD.search, _BETWEEN.split(_QUOTED.sub(r"\1", text))))
+        bare = (regex.sub(r"[\[\](){}<>]", "", match[0]) for match in found)
+        return [word for word in bare if letters_of(word) and not _UNCLEAR.fullmatch(word)]
+
+    # A phonetic transcription is often wholly in brackets.
+    return words(_NOTE.sub(" ", text)) or words(text)
+
+
+def marks_words(texts: Sequence[Sequence[str]]) -> bool:
+    """Whether the spaces in these split transcriptions lie between words, and not clauses."""
+    lengths = (
+        len(letters_of(word)) / (LONGEST_UNSPACED if _UNSPACED.search(word) else LONGEST_WORD)
+        for text in texts
+        for word in text
+    )
+    return median(lengths) <= 1
+
+
+def characters(clause: str) -> list[str]:
+    """The smallest parts that can be heard; a silent sign stays with the part before it."""
+    parts = [""]
+    for sign in regex.findall(r"\X", clause):
+        if letters_of(sign) and letters_of(parts[-1]):
+            parts.append("")
+        parts[-1] += sign
+    return parts
+
+
+def usual_forms(texts: Iterable[Sequence[str]]) -> dict[str, str]:
+    """For each `same_word`, its commonest form; a sentence's first word has almost no say."""
+    forms: dict[str, Counter[str]] = defaultdict(Counter)
+    for text in texts:
+        for place, word in enumerate(text):
+            forms[same_word(word)][word] += 1000 if place else 1
+    return {word: counts.most_common(1)[0][0] for word, counts in forms.items()}
