@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from earlex.algo.lattice import best_path, marginals, path_spans, sample_path
+from earlex.algo.lattice import best_path, path_spans, sample_path
 from earlex.data import Lattice, offsets_of
 
 
@@ -36,14 +36,9 @@ lattices = st.builds(
 
 
 @given(lattices)
-def test_best_path_and_marginals_equal_enumeration(lattice):
+def test_best_path_equals_enumeration(lattice):
     paths = enumerate_paths(lattice)
     assert tuple(best_path(lattice)) == max(paths, key=paths.get)
-    expected = np.zeros(lattice.scores.shape)
-    for path, chance in paths.items():
-        first, stop = path_spans(np.array(path))
-        expected[first, stop - first - 1] += chance
-    np.testing.assert_allclose(marginals(lattice), expected, atol=1e-5)
 
 
 def test_samples_follow_the_posterior():
@@ -57,4 +52,3 @@ def test_a_sequence_with_no_allowed_path_stays_one_word():
     lattice = Lattice(np.array([0, 3]), np.full((3, 2), -np.inf, np.float32))
     assert best_path(lattice).tolist() == [True, False, False]
     assert sample_path(lattice, np.random.default_rng(0)).tolist() == [True, False, False]
-    assert not marginals(lattice).any()

@@ -1,4 +1,4 @@
-"""Dynamic programs over a banded lattice: the best path, a sampled path, and marginals.
+"""Dynamic programs over a banded lattice: the best path, and a sampled one.
 
 A path is given as `starts`: one boolean for each block, true where a word starts.
 A sequence that has no allowed path stays one word.
@@ -17,11 +17,6 @@ def best_path(lattice: Lattice) -> np.ndarray:
 def sample_path(lattice: Lattice, rng: np.random.Generator) -> np.ndarray:
     """A path drawn with probability in proportion to exp(its score)."""
     return _sample_path(lattice.offsets, lattice.scores, rng.random(len(lattice.scores)))
-
-
-def marginals(lattice: Lattice) -> np.ndarray:
-    """The probability that each span is on the path, laid out as the scores are."""
-    return _marginals(lattice.offsets, lattice.scores)
 
 
 def path_spans(starts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -82,21 +77,3 @@ def _sample_path(offsets: np.ndarray, scores: np.ndarray, uniform: np.ndarray) -
                     chosen = b + k + 1
             b = chosen
     return starts
-
-
-@njit(cache=True, nogil=True)
-def _marginals(offsets: np.ndarray, scores: np.ndarray) -> np.ndarray:
-    posterior = np.zeros(scores.shape, np.float32)
-    rest = np.empty(len(scores) + 1)
-    reached = np.empty(len(scores) + 1)
-    for i in range(len(offsets) - 1):
-        first, stop = offsets[i], offsets[i + 1]
-        _backward(scores, first, stop, rest)
-        reached[first : stop + 1] = 0.0
-        reached[first] = rest[first] > -np.inf
-        for b in range(first, stop):
-            for k in range(min(scores.shape[1], stop - b) if reached[b] > 0 else 0):
-                share = reached[b] * np.exp(scores[b, k] + rest[b + k + 1] - rest[b])
-                posterior[b, k] = share
-                reached[b + k + 1] += share
-    return posterior
