@@ -44,6 +44,8 @@ def _lines(report: "Report") -> Iterator[str]:
     yield f"Speakers     {some(speakers, 12) or 'not named'}"
     yield f"Translated   {_percent(report.translated)}"
     yield f"Transcribed  {_percent(report.transcribed)}"
+    if corpus.dictionary:
+        yield f"Dictionary   {counted(len(corpus.dictionary), 'headword')}"
     if corpus.notes:
         yield from ("", *corpus.notes)
     yield ""

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from earlex.data import Corpus, Utterance
-from earlex.data.wording import some
+from earlex.data import Corpus, Headword, Utterance
+from earlex.data.wording import counted, some
 from earlex.errors import EarlexError
-from earlex.formats.readers import zerospeech
+from earlex.formats.readers import lift, zerospeech
 from earlex.formats.readers.detect import MENDS, read_document
 from earlex.formats.readers.document import Document, Unrelated
 from earlex.formats.readers.fields import Chooser
@@ -33,7 +33,10 @@ def read_inputs(paths: Sequence[Path], options: InputOptions = DEFAULTS) -> Corp
     notes: list[str] = []
     files = list_files(paths, problems, notes)
     finder = Finder(file.path for file in files)
-    read = _documents([file for file in files if not file.media], finder, options, problems, notes)
+    lifts = [file for file in files if file.path.suffix.lower() == lift.SUFFIX]
+    dictionaries = _dictionaries(lifts, problems, notes)
+    annotations = [file for file in files if not file.media and file not in lifts]
+    read = _documents(annotations, finder, options, problems, notes)
     chooser = Chooser([document for _, document in read], options)
     sources = [
         Source(document, chooser.utterances(document), file.named) for file, document in read
@@ -66,13 +69,34 @@ def read_inputs(paths: Sequence[Path], options: InputOptions = DEFAULTS) -> Corp
     utterances = one_spelling(distinct([*used, *plain], problems), notes)
     problems += [problem for document in documents for problem in document.problems]
     contributing = [s.document for s in used if s.utterances or s in tables] + merger.helpers(used)
+    read_files = (path for d in documents for path in (d.path, *d.sources))
     return Corpus(
         tuple(utterances),
         tuple(dict.fromkeys(problems)),
         notes=tuple(dict.fromkeys([*chooser.notes(contributing), *_own_notes(documents), *notes])),
-        sources=tuple(dict.fromkeys(p for d in documents for p in (d.path, *d.sources))),
+        sources=tuple(dict.fromkeys([*read_files, *dictionaries])),
         channel=options.channel_code(),
+        dictionary=tuple(dict.fromkeys(word for own in dictionaries.values() for word in own)),
     )
+
+
+def _dictionaries(
+    files: list[File], problems: list[str], notes: list[str]
+) -> dict[Path, list[Headword]]:
+    read = {}
+    for file in files:
+        try:
+            words = lift.read_lift(file.path)
+        except EarlexError as error:
+            problems.append(f"Skipped {error}")
+            continue
+        if words:
+            read[file.path] = words
+            count, sample = counted(len(words), "headword"), some(w.spelling for w in words)
+            notes.append(f"Spellings and glosses: {count} of {file.path.name} ({sample})")
+        else:
+            notes.append(f"Passed over {file.path.name}: it has no word that a person has spelled")
+    return read
 
 
 def _documents(
@@ -90,7 +114,7 @@ def _documents(
         except EarlexError as error:
             if file.named or not (isinstance(error, Unrelated) or suffix in MENDS):
                 problems.append(f"Skipped {error}")
-            elif suffix in MENDS and suffix != ".lift":
+            elif suffix in MENDS:
                 passed.append(f"{file.path.name} ({MENDS[suffix]})")
             elif suffix in (".csv", ".tsv", ".xlsx"):
                 passed.append(f"{file.path.name} (no `audio` column of recordings)")

@@ -82,6 +82,7 @@ class Report:
             "utterances": utterances,
             "problems": list(self.corpus.problems),
             "notes": list(self.corpus.notes),
+            "headwords": len(self.corpus.dictionary),
             **{name: getattr(self, name) for name in figures},
         }
 

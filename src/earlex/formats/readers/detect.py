@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 
 from earlex.errors import EarlexError
-from earlex.formats.readers import kaldi, lhotse, zerospeech
+from earlex.formats.readers import kaldi, lhotse, lift, zerospeech
 from earlex.formats.readers.document import Document, Unrelated
 from earlex.formats.readers.elan import read_elan
 from earlex.formats.readers.flextext import read_flextext
@@ -26,7 +26,6 @@ TABLES = (".csv", ".tsv", ".tab", ".txt")
 MENDS = dict.fromkeys([".xls", ".ods", ".numbers"], "save it as .xlsx or .csv")
 MENDS |= dict.fromkeys([".trs", ".cha", ".exb"], "import it into ELAN, and save it as .eaf")
 MENDS |= dict.fromkeys([".aup", ".aup3"], "export the audio and the labels from Audacity")
-MENDS |= {".lift": "it is a dictionary, and has no utterances"}
 # In a folder, files with these suffixes may be anything. They are read if they begin like ours.
 _COMMON = {
     ".xml": rb"<(ANNOTATION_DOCUMENT|interlinear-text|TEXT|WORDLIST)\b",
@@ -45,14 +44,24 @@ def may_be_annotation(path: Path) -> bool:
         return name.endswith(lhotse.SUFFIXES) and bool(re.search("cut|recording|supervision", name))
     if suffix in _COMMON:
         return bool(re.search(_COMMON[suffix], _head(path).replace(b"\0", b"")))
-    return suffix in (*XML, *SUBTITLES, *WORKBOOKS, *TABLES, ".textgrid")
+    return suffix in (*XML, *SUBTITLES, *WORKBOOKS, *TABLES, ".textgrid", lift.SUFFIX)
 
 
 def is_recording(path: Path) -> bool:
     """For a file that the user named: whatever is binary and no annotation goes to the decoder."""
     if is_media(path):
         return True
-    known = (*XML, *SUBTITLES, *WORKBOOKS, *TABLES, *MENDS, *_COMMON, ".textgrid", ".gz")
+    known = (
+        *XML,
+        *SUBTITLES,
+        *WORKBOOKS,
+        *TABLES,
+        *MENDS,
+        *_COMMON,
+        ".textgrid",
+        ".gz",
+        lift.SUFFIX,
+    )
     if path.suffix.lower() in known:
         return False
     head = _head(path)
