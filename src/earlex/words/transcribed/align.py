@@ -226,8 +226,8 @@ def _trusted(frames: np.ndarray, words: np.ndarray, gains: np.ndarray, written: 
     """Which frames lie in a run of words that fits better than a wrong text would by chance."""
     step = np.diff(words, prepend=words[:1] - 1)
     run = np.cumsum((np.diff(frames, prepend=-1) > SLACK) | (step > 1))
-    whole = np.bincount(run, step > 0) == written
-    return (np.bincount(run, gains) > np.where(whole, WHOLE_GAIN, PART_GAIN))[run]
+    heard, gain = np.bincount(run, step > 0), np.bincount(run, gains)
+    return np.where(heard == written, gain > WHOLE_GAIN, (gain > PART_GAIN) & (heard > 1))[run]
 
 
 def _joined(

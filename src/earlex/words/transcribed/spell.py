@@ -21,6 +21,8 @@ from earlex.words.transcribed.text import letters_of, same_word
 CANDIDATES, BLOCK = 16, 500
 # Known words: with fewer, the letters are not trusted by themselves, and more are not needed.
 LEAST_LEARNED, MOST_LEARNED = 200, 10_000
+# A shorter list of words cannot say what other words look like, so all letters make up the rest.
+LEAST_STATES = 2000
 # A piece of a longer word often sounds like a short one. So a word loses so many nats for each
 # letter that it has fewer than so many.
 SHORT_PRICE, SHORT = 0.3, 5
@@ -73,7 +75,9 @@ def _letters(ear: Ear, given: Known, spellings: Sequence[str]) -> Letters:
     given = Known(given.first[::step], given.stop[::step], given.label[::step])
     states, _ = states_within(ear, given, [spellings[i] for i in given.label], passes=2)
     heard = ear.hear(ranges(given.first, given.stop))
-    return Letters.fit(ear.shipped, heard, states, usage_of(chains(spellings)[0]))
+    usage = usage_of(chains(spellings)[0]).reshape(SHAPE).astype(float)
+    usage[:, 1:] += max(LEAST_STATES - usage.sum(), 0) / usage.size
+    return Letters.fit(ear.shipped, heard, states, usage.ravel())
 
 
 def _heard(
