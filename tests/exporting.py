@@ -66,6 +66,8 @@ def make_run(folder, utterances, words=None, glosses=GLOSSES, channel="auto"):
     }
     paths = {path for u in utterances for path in (u.audio, u.source) if path and path.exists()}
     record = {
+        "method": "even",
+        "seed": 0,
         "settings": {"input.channel": channel},
         "inputs": {str(path): file_digest(path) for path in paths},
     }

@@ -138,6 +138,8 @@ class Edit:
             raise EarlexError("a word must lie inside its utterance")
 
     def _span(self, row: int) -> tuple[int, int, int]:
+        if not 0 <= row < len(self.tokens):
+            raise EarlexError(f"there is no token {row}")
         return int(self.tokens.owner[row]), int(self.tokens.start[row]), int(self.tokens.end[row])
 
     def _mark(self, kind: Kind, word: str, row: int) -> None:
@@ -159,6 +161,8 @@ class Edit:
     def _word(self, entry: int) -> str:
         """The person's word for an entry. Its members are noted once in each edition."""
         decided, guesses = self.decided, self.decided.guesses
+        if not (0 <= entry < len(decided.laid) and decided.laid.count[entry]):
+            raise EarlexError(f"there is no entry {entry}")
         if entry in self._words:
             return self._words[entry]
         if decided.facts_of(entry).get("edition") == str(guesses.edition):

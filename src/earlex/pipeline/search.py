@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from earlex.audio import decode
-from earlex.data import SECOND, Corpus, Segments, Utterance
+from earlex.audio import decode, read
+from earlex.data import SECOND, Corpus, Recording, Segments, Utterance, samples
 from earlex.data.wording import some
 from earlex.errors import EarlexError
 from earlex.features.extract import extract
@@ -94,10 +94,9 @@ class Searcher:
             _check(recording.duration, count)
         utterance = Utterance("clip", recording.path, 0, recording.duration)
         corpus = Corpus((utterance,), recordings=(recording,))
-        speech = Segments.from_rows([("clip", 0, recording.duration, "")])
         # The pause detector needs some silence to tell speech by, which a cut word does not have.
-        if recording.duration > SECOND:
-            speech = detect_speech(corpus, SpeechOptions(), quiet) or speech
+        long = recording.duration > SECOND
+        speech = (long and detect_speech(corpus, SpeechOptions(), quiet)) or _loud(recording)
         length = int(speech.end[-1] - speech.start[0])
         _check(length, count)
         about = self._stored[1]
@@ -150,6 +149,13 @@ def search(
     review = Review(run)
     searcher = Searcher(review.run, Runtime(quiet=quiet))
     return Found(tuple(hits(review, searcher.like_clip(clip, count))), tuple(searcher.problems))
+
+
+def _loud(clip: Recording) -> Segments:
+    """From the first frame to the last that has a twentieth of the loudest one's amplitude."""
+    sound = read(clip, 0, clip.duration // HOP * HOP).reshape(-1, samples(HOP))
+    loud = np.flatnonzero(sound.std(1) >= sound.std(1).max() / 20)
+    return Segments.from_rows([("clip", loud[0] * HOP, (loud[-1] + 1) * HOP, "")])
 
 
 def _check(length: int, count: int) -> None:

@@ -12,7 +12,7 @@ from earlex.data.decisions import Decision, Kind
 from earlex.data.wording import some
 from earlex.errors import EarlexError
 from earlex.formats.guesses import write_update
-from earlex.formats.run_folder import Run
+from earlex.formats.run_folder import UPDATE, Run
 from earlex.lexicon.decided import Layer
 from earlex.lexicon.describe import gloss_groups
 from earlex.lexicon.places import Finder, Places
@@ -32,8 +32,12 @@ def update(review: Review, runtime: Runtime) -> None:
     with review.lock:
         decided = review.refresh()
         run, places, decisions, last = review.run, review.places, review.decisions, review.last
-    if decided.decisions == decided.unplaced and not decided.guesses.learned:
-        raise EarlexError("there is nothing to learn from yet: confirm or correct some words first")
+    if decided.decisions == decided.unplaced:
+        if not decided.guesses.learned:
+            raise EarlexError("there is nothing to learn from: confirm or correct some words first")
+        (run.folder / UPDATE).unlink(missing_ok=True)  # all that it had learned from is undone
+        review.refresh()
+        return
     searcher = Searcher(run, runtime)
     recut = _recut(searcher.reopened, decided, runtime)
     fresh = _laid(run, recut, decided, decisions, places)

@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Awaitable, Callable
-from contextlib import suppress
 from dataclasses import asdict
 from functools import lru_cache, partial
 from pathlib import Path
@@ -135,9 +134,8 @@ class Site:
         """Does ahead of the first request what would make it slow."""
         run = self.review.run
         attention_of(run)
-        with suppress(EarlexError, OSError):
-            self._sounds(run).recording(0)
         texts_of(run)
+        self._sounds(run).prepare()
 
 
 async def _body(request: Request, most: int) -> bytes:

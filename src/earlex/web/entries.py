@@ -16,7 +16,7 @@ _NO_MATCH = 3
 
 
 def entries(review: Review, asked: Asked) -> Json:
-    """The first `rows` entries. Those that match the `query` best come first, then kin of `like`."""
+    """The first `rows` entries. The best matches of the `query` lead, or the kin of `like`."""
     decided = review.decided
     listed = asked.choice("order", _ORDERS)(decided)
     listed = listed[decided.laid.count[listed] > 0]

@@ -2,6 +2,7 @@
 
 import threading
 from collections import defaultdict
+from contextlib import suppress
 from pathlib import Path
 
 from earlex.data import SECOND, Recording
@@ -32,6 +33,13 @@ class Sounds:
         except FileNotFoundError:  # the cache was emptied
             self._found.pop(u.audio, None)
             return wav(cut(self.recording(index), start, end))
+
+    def prepare(self) -> None:
+        """Checks the long recordings now, since that takes too long to do at a key press."""
+        for index, u in enumerate(self.run.corpus.utterances):
+            if (u.end or 0) > 4 * WINDOW and u.audio not in self._locks:
+                with suppress(EarlexError):
+                    self.recording(index)
 
     def recording(self, utterance: int) -> Recording:
         path = self.run.corpus.utterances[utterance].audio

@@ -4,15 +4,27 @@ import { h, notify } from "./dom.js";
 import { refresh } from "./router.js";
 
 const NAMES = { " ": "Space", ArrowUp: "↑", ArrowDown: "↓", ArrowLeft: "←", ArrowRight: "→", Backspace: "⌫", Escape: "Esc" };
-let last = Promise.resolve(), waiting = 0;
+const waiting = [];
 
-export function run(work) {
-  document.body.ariaBusy = ++waiting > 0;
-  last = last.then(work).catch(async (error) => {
-    notify(error.message, true);
-    if (error.stale) await refresh().catch(() => {});
-  }).finally(() => (document.body.ariaBusy = --waiting > 0));
-  return last;
+// With `urgent`, the work comes right after the one that is running.
+export function run(work, urgent = false) {
+  waiting.splice(urgent ? 1 : waiting.length, 0, work);
+  if (waiting.length === 1) runAll();
+}
+
+async function runAll() {
+  document.body.ariaBusy = true;
+  for (; waiting.length; waiting.shift()) {
+    try {
+      await waiting[0]();
+    } catch (error) {
+      // The keys that follow were meant for what this would have left on the screen.
+      waiting.splice(1);
+      notify(error.message, true);
+      if (error.stale) await refresh().catch(() => {});
+    }
+  }
+  document.body.ariaBusy = false;
 }
 
 // A handler for an event, that takes its turn among the commands.
@@ -36,25 +48,30 @@ function keyOf(event) {
   return `${event.ctrlKey || event.metaKey ? "Control+" : ""}${shifted ? "Shift+" : ""}${key.length > 1 ? key : key.toLowerCase()}`;
 }
 
-// Text that was typed before its box had opened.
+// Text that was typed before its box was ready.
 function typeInto(input, key) {
-  if (key === "Enter") input.dispatchEvent(new KeyboardEvent("keydown", { key }));
-  else if ([...key].length === 1) {
-    input.setRangeText(key, input.selectionStart, input.selectionEnd, "end");
-    input.dispatchEvent(new Event("input"));
-  }
+  if ([...key].length > 1 && key !== "Backspace") return input.dispatchEvent(new KeyboardEvent("keydown", { key }));
+  const { selectionStart: start, selectionEnd: end } = input;
+  if (key === "Backspace") input.setRangeText("", start < end ? start : Math.max(start - 1, 0), end, "end");
+  else input.setRangeText(key, start, end, "end");
+  input.dispatchEvent(new Event("input"));
 }
 
 export function listen(commands) {
   const find = (key) => commands().find((command) => command.key === key || command.also?.includes(key));
   // A clicked button gives the keys back, so that Space plays and does not press it again.
-  addEventListener("click", (event) => event.detail && event.target.closest("button, a")?.blur(), true);
+  addEventListener("click", (event) => event.detail && event.target.closest("button, [type=checkbox]")?.blur(), true);
   addEventListener("keydown", (event) => {
-    const key = keyOf(event), pressing = [" ", "Enter"].includes(key) && event.target.closest("button, a");
-    if (event.altKey || pressing || event.target.closest("input, select, dialog")) return;
-    if (!find(key) && (!waiting || key.startsWith("Control+") || [...event.key].length > 1)) return;
+    if (!event.isTrusted) return;
+    const key = keyOf(event), pressing = [" ", "Enter"].includes(key) && event.target.closest("button");
+    // Once a key is waiting, those after it wait too, so that they stay in order.
+    const behind = waiting.some((work) => work.isKey), typed = [...event.key].length === 1 && !key.startsWith("Control+");
+    if (event.altKey || pressing || (!behind && event.target.closest("input, select, dialog"))) return;
+    if (!find(key) && !(behind && typed)) return;
     event.preventDefault();
-    if (event.repeat && (waiting || !find(key)?.repeats)) return;
-    run(() => (document.activeElement.matches("input") ? typeInto(document.activeElement, event.key) : find(key)?.run()));
-  });
+    event.stopPropagation();
+    if (event.repeat && (waiting.length || !find(key)?.repeats)) return;
+    const work = () => (document.activeElement.matches("input") ? typeInto(document.activeElement, event.key) : find(key)?.run());
+    run(Object.assign(work, { isKey: true }));
+  }, true);
 }

@@ -22,7 +22,7 @@ const entered = (event) => event.key === "Enter" && !event.isComposing;
 const field = (value, more) => h("input", { value, dir: "auto", spellcheck: false, autocomplete: "off", autocapitalize: "off", maxLength: 500, ...more });
 
 export function askText(title, value, hint, save) {
-  const submit = () => (close(), run(() => save(input.value)));
+  const submit = () => (close(), run(() => save(input.value), true));
   const input = field(value, { ariaLabel: title, onkeydown: (event) => entered(event) && submit() });
   const close = open(title, h(".line", input, h("button.main", { onclick: submit }, "Save", keyLabel("Enter"))), h("p.hint", hint));
 }
@@ -30,11 +30,10 @@ export function askText(title, value, hint, save) {
 // `choose` gets an entry other than `but`, or null for the choice called `fresh`. Its kin come first.
 export function pickEntry(title, { but, fresh }, choose) {
   let choices = [], at = 0, loading;
-  const submit = async () => {
-    await loading;
-    if (at >= choices.length) return;
+  // Keys that follow go to the page, though the choices may still be loading.
+  const submit = () => {
     close();
-    run(() => choose(choices[at]));
+    run(async () => (await loading, choices[at] === undefined ? notify("No other entry matches", true) : choose(choices[at])), true);
   };
   const draw = () => {
     fill(list, choices.map((entry, i) => h(`li.row.${i === at ? "selected" : ""}`, { onclick: () => ((at = i), submit()) },

@@ -9,7 +9,10 @@ export function h(kind, ...children) {
   const element = document.createElement(tag || "div");
   element.classList.add(...classes.filter(Boolean));
   const { style, ...properties } = children[0]?.constructor === Object ? children.shift() : {};
-  Object.assign(element, properties);
+  for (const [name, value] of Object.entries(properties)) {
+    if (name.startsWith("on")) element.addEventListener(name.slice(2), value);
+    else element[name] = value;
+  }
   Object.assign(element.style, style);
   return fill(element, ...children);
 }

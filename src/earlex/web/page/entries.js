@@ -1,5 +1,5 @@
 // The dictionary and the queue: entries at the side, and one of them with its examples.
-import { get, state } from "./api.js";
+import { get, post, state } from "./api.js";
 import { button, queued } from "./commands.js";
 import { decide, entryCommands, tokenCommands } from "./decisions.js";
 import { pickEntry } from "./dialogs.js";
@@ -50,8 +50,9 @@ export function entryView(name) {
 
   async function show([wanted]) {
     await loadList();
-    // After an update the old number means another entry.
-    const known = edition && edition !== state.edition ? undefined : wanted > 0 ? wanted - 1 : entry?.entry;
+    // After an update the old number means another entry, so this one is found by its best example.
+    const followed = entry && edition !== state.edition && (!(wanted > 0) || wanted - 1 === entry.entry);
+    const known = followed ? (await post("describe", { like: entry.token })).like?.entry : wanted > 0 ? wanted - 1 : entry?.entry;
     if (known !== undefined) await loadEntry(known);
     if (known === undefined || !entry) await moveTo(known === undefined ? 0 : position, false);
   }
@@ -118,7 +119,11 @@ export function entryView(name) {
     find: { key: "f", label: "Find what sounds like it", run: ifAny(() => findLike(examples.selected())) },
   };
   const head = h(".head"), foot = h(".foot"), bar = h(".bar"), scroller = h(".scroller", examples.root, foot);
-  examples.root.addEventListener("select", drawBar);
+  const heardNote = h("span.hint");
+  examples.root.addEventListener("select", () => {
+    const { length } = examples.heard();
+    heardNote.textContent = length ? `also confirms the ${number(length)} heard` : "";
+  });
 
   function draw(fresh) {
     const items = listed.rows.map((row, i) => ({ content: entryRow(row), selected: row.entry === entry?.entry, choose: () => moveTo(i) }));
@@ -127,6 +132,7 @@ export function entryView(name) {
     if (fresh) list.reveal(), scroller.scrollTo(0, 0);
     fill(head, entry ? title() : h("p.empty", isQueue ? "Every entry has been judged." : "No entry matches."));
     examples.draw(entry?.examples ?? [], entry?.gloss ?? "", fresh);
+    drawBar();
     const further = () => ((exampleRows = (exampleRows ?? (isQueue ? 0 : EXAMPLES)) + EXAMPLES), loadEntry(entry.entry));
     fill(foot, entry?.examples.length < entry?.total && h("button.more", { onclick: queued(further) }, `${entry.examples.length} of ${entry.total} examples: show more`));
   }
@@ -141,7 +147,6 @@ export function entryView(name) {
   }
 
   function drawBar() {
-    const heard = examples.heard().length;
     fill(bar, entry && [
       h("span.question", "Is this one word?"),
       entry.gloss && !entry.glossed && button(commands.accept, { label: "Confirm with gloss", kind: "main" }),
@@ -149,7 +154,7 @@ export function entryView(name) {
       button(commands.reject, { label: "Reject", kind: "bad" }),
       entry.status !== "guessed" && button(commands.reopen, { label: "Reopen" }),
       button(commands.nextEntry, { label: isQueue ? "Skip" : "Next" }),
-      heard > 0 && h("span.hint", `also confirms the ${number(heard)} heard`),
+      heardNote,
     ]);
   }
 

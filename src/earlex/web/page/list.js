@@ -7,7 +7,7 @@ export const PAGE = 50;
 // `changed` is called when the search or a menu has changed, and `more` for further rows.
 export function sideList({ placeholder, menus = {}, changed, more }) {
   const leave = (event) => ["Enter", "Escape", "ArrowDown"].includes(event.key) && !event.isComposing && (event.preventDefault(), search.blur());
-  const search = placeholder && h("input", { type: "search", dir: "auto", placeholder, ariaLabel: placeholder, spellcheck: false, oninput: queued(changed), onkeydown: leave });
+  const search = placeholder && h("input", { type: "search", dir: "auto", placeholder, ariaLabel: placeholder, spellcheck: false, oninput: () => run(changed, true), onkeydown: leave });
   const selects = Object.entries(menus).map(([name, options]) => h("select", { name, ariaLabel: name, onchange: ({ target }) => (target.blur(), run(changed)) },
     Object.entries(options).map(([value, label]) => h("option", { value }, label))));
   const summary = h("p.hint"), rows = h("ul.rows");

@@ -1,0 +1,153 @@
+"""Scores a run as a simulated reviewer, who answers from the gold, makes decisions and updates.
+
+The reviewer hears what the queue plays of an entry. Each key press that the page would save counts
+as one decision.
+"""
+
+import shutil
+from collections import Counter
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+
+import earlex
+from benchmarks.common import arguments, percent, print_table
+from earlex import metrics
+from earlex.data import MS
+from earlex.data.decisions import Kind
+from earlex.formats.alignments import read_alignments
+from earlex.formats.glosses import read_glosses
+from earlex.lexicon.places import Finder
+from earlex.lexicon.worth import queue, sample
+from earlex.metrics.lexicon import fold
+from earlex.pipeline.review import Review
+
+AUDIBLE = 50 * MS
+"""An edge that is further from the gold's is worth moving."""
+
+
+class Gold:
+    def __init__(self, corpus: Path, ids: tuple[str, ...]) -> None:
+        self.words, self.phones = (read_alignments(corpus / f"gold.{e}") for e in ("wrd", "phn"))
+        listed = corpus / "glosses.tsv"
+        self.glosses = read_glosses(listed) if listed.exists() else {}
+        self.meanings = {fold(word): glosses for word, glosses in self.glosses.items()}
+        self.spoken = self.words.select(ids).without_pauses()
+        self.find = Finder(self.spoken)
+
+    def heard(self, owner: int, start: int, end: int) -> tuple[str, int, int]:
+        """The word that a span is, by the rule of the lexicon's scores, and its edges; or ""."""
+        (row,), (share,) = self.find(*np.array([[owner], [start], [end]]))
+        word = fold(self.spoken.names[self.spoken.label[row]]) if share > 0.5 else ""
+        return word, int(self.spoken.start[row]), int(self.spoken.end[row])
+
+    def scores(self, review: Review) -> list[object]:
+        """Rejected words stay in token F, which would otherwise gain by every rejection."""
+        lexicon = review.decided.lexicon
+        cuts = metrics.boundary_and_token(review.decided.laid.tokens, self.words, self.phones)
+        good = metrics.lexicon_scores(lexicon.tokens, self.words, lexicon.gloss, self.glosses)
+        tokens = lexicon.tokens
+        row, share = self.find(tokens.owner, tokens.start, tokens.end)
+        _, word = np.unique([fold(name) for name in self.spoken.names], return_inverse=True)
+        word = np.where(share > 0.5, word[self.spoken.label[row]], -1)
+        sure = review.decided.token_status[review.decided.kept] == Kind.CONFIRMED
+        meant = np.full(len(lexicon), -2)
+        meant[tokens.label[sure]] = word[sure]
+        inside = review.decided.status[tokens.label] == Kind.CONFIRMED
+        right = int(np.sum(inside & (word == meant[tokens.label])))
+        found = f"{right:,} of {inside.sum():,}"
+        return [percent(cuts, "token"), ", ".join(map(str, good.values())), found]
+
+
+def decisions(review: Review, gold: Gold, rng: np.random.Generator | None) -> Iterator[None]:
+    """Makes one decision at each step: by the queue or, with `rng`, on any entry that recurs."""
+    entry_of: dict[str, int] = {}
+
+    def row_at(owner: int, start: int, end: int) -> int:
+        find = Finder(review.decided.laid.tokens)
+        return int(find(*np.array([[owner], [start], [end]]))[0][0])
+
+    while len(waiting := queue(review.decided)):
+        decided, tokens = review.decided, review.decided.laid.tokens
+        recurring = waiting[decided.count[waiting] > 1]
+        entry = int(rng.choice(recurring) if rng and len(recurring) else waiting[0])
+        spans = [(tokens.owner[r], tokens.start[r], tokens.end[r]) for r in sample(decided, entry)]
+        heard = [gold.heard(*span) for span in spans]
+        word, votes = (Counter(w for w, _, _ in heard if w).most_common(1) or [("", 0)])[0]
+        if 2 * votes <= len(spans):
+            with review.decide() as edit:
+                edit.judge(entry, Kind.REJECTED)
+            yield
+            continue
+        right = []
+        for (owner, start, end), (own, *edges) in zip(spans, heard, strict=True):
+            if own == word and max(abs(edges[0] - start), abs(edges[1] - end)) <= AUDIBLE:
+                right.append((owner, start, end))
+                continue
+            with review.decide() as edit:
+                if own == word:  # marks the right span, and says which word it is
+                    u = review.run.corpus.utterances[owner]
+                    edit.draw(owner, max(edges[0], u.start), min(edges[1], u.end), entry)
+                else:
+                    edit.judge_token(row_at(owner, start, end), Kind.REJECTED)
+            yield
+        guess, meanings = decided.shown.gloss[entry], gold.meanings.get(word, set())
+        with review.decide() as edit:
+            if guess in meanings:
+                edit.gloss(entry, guess)
+            edit.judge(entry, Kind.CONFIRMED, [row_at(*span) for span in right])
+        yield
+        first = entry_of.setdefault(word, entry)
+        if first != entry or (meanings and guess not in meanings):
+            with review.decide() as edit:
+                edit.gloss(entry, min(meanings)) if first == entry else edit.merge(entry, first)
+            yield
+
+
+def simulate(run: Path, gold: Gold, work: Path, order: str, stops: list[int]) -> Iterator[list]:
+    """Each update is made on a copy, so that it does not steer the decisions after it."""
+    review = earlex.open_review(_copy(run, work / "reviewed"))
+    steps = decisions(review, gold, np.random.default_rng(0) if order == "random" else None)
+    for stop in stops:
+        while review.decided.decisions < stop and next(steps, "done") is None:
+            pass
+        updated = earlex.open_review(_copy(review.folder, work / "updated"))
+        updated.update(quiet=True)
+        confirmed = int(np.sum(review.decided.status == Kind.CONFIRMED))
+        yield [order, stop, confirmed, *gold.scores(review), *gold.scores(updated)]
+
+
+def _copy(run: Path, to: Path) -> Path:
+    shutil.rmtree(to, ignore_errors=True)
+    return shutil.copytree(run, to)
+
+
+if __name__ == "__main__":
+    parser = arguments(__doc__)
+    parser.add_argument("--corpus", default="mboshi")
+    parser.add_argument("--run", type=Path, help="a run on it, in place of a new one")
+    parser.add_argument("--stops", type=int, nargs="+", default=[100, 300, 1000])
+    parser.add_argument("--orders", nargs="+", default=["queue", "random"])
+    args = parser.parse_args()
+    corpus = args.data / args.corpus
+    run = (
+        args.run or earlex.discover(corpus / "corpus.tsv", args.work / "review", quiet=True).folder
+    )
+    untouched = earlex.open_review(run)
+    gold = Gold(corpus, untouched.run.corpus.ids)
+
+    def rows() -> Iterator[list]:
+        yield ["none", 0, 0, *gold.scores(untouched), "", "", ""]
+        for order in args.orders:
+            yield from simulate(run, gold, args.work, order, args.stops)
+
+    scores = ["token F", "lexicon", "right tokens in confirmed entries"]
+    header = [
+        "order",
+        "decisions",
+        "confirmed entries",
+        *scores,
+        *(f"updated: {s}" for s in scores),
+    ]
+    print_table(header, rows())
