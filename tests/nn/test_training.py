@@ -1,3 +1,4 @@
+import copy
 from dataclasses import replace
 
 import numpy as np
@@ -79,3 +80,18 @@ def test_the_detector_hears_each_stretch_alone():
     np.testing.assert_allclose(
         together[30:5030], Tape.of(alone).read(detector, Runtime())[0], atol=0.01
     )
+
+
+def test_training_takes_the_steps_of_torchs_adamw():
+    ours, schedule = torch.nn.Linear(3, 2), trainer.Schedule(5, 0.1, decay=0.1, clip=1e9)
+    theirs, inputs = copy.deepcopy(ours), torch.arange(6.0).view(2, 3)
+    optimizer = torch.optim.AdamW(theirs.parameters(), weight_decay=schedule.decay)
+    for step in range(schedule.steps):
+        optimizer.param_groups[0]["lr"] = schedule.rate_at(step)
+        optimizer.zero_grad()
+        theirs(inputs).square().sum().backward()
+        optimizer.step()
+    trainer.train(
+        ours, lambda _: ours(inputs.to(ours.bias)).square().sum(), schedule, Runtime(), ""
+    )
+    torch.testing.assert_close(ours.cpu().state_dict(), theirs.state_dict())

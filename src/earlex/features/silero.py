@@ -35,9 +35,14 @@ class Silero(nn.Module):
         padded = functional.pad(waves, (CONTEXT, -waves.shape[1] % STEP))
         steps = padded.unfold(1, CONTEXT + STEP, STEP).flatten(0, 1)
         frames = functional.pad(steps, (0, CONTEXT), "reflect").unfold(1, FFT, FFT // 2)
-        real, imaginary = (frames @ self.stft_conv.weight[:, 0].T).chunk(2, dim=2)
-        x = torch.hypot(real, imaginary).transpose(1, 2)
-        for convolution in (self.conv1, self.conv2, self.conv3, self.conv4):
-            x = convolution(x).relu()
+        # The first filter of the network's Fourier transform is its window.
+        spectrum = torch.fft.rfft(frames * self.stft_conv.weight[0, 0])
+        x = (spectrum.real.square() + spectrum.imag.square()).sqrt_()
+        # As one image with its channels last, which oneDNN takes without a copy.
+        x = x[None].permute(0, 3, 1, 2)
+        for layer in (self.conv1, self.conv2, self.conv3, self.conv4):
+            stride = 1, layer.stride[0]
+            x = functional.conv2d(x, layer.weight[:, :, None], layer.bias, stride, (0, 1)).relu_()
+        x = x.permute(0, 2, 3, 1)
         hidden, _ = self.lstm_cell(x.reshape(len(waves), -1, 128))
         return self.final_conv(hidden.relu().transpose(1, 2))[:, 0].sigmoid()

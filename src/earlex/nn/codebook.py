@@ -4,9 +4,13 @@ import numpy as np
 import torch
 from torch import Tensor
 
-# Scores held at once: few enough to stay in a CPU's cache.
-BLOCK_CELLS = 1 << 21
+BLOCK_CELLS, GPU_FACTOR = 1 << 21, 32
 BLOCK_ROWS = 2048
+
+
+def block_cells(like: Tensor) -> int:
+    """How many scores to hold at once: few enough to stay in a CPU's cache, or enough for a GPU."""
+    return BLOCK_CELLS * (1 if like.is_cpu else GPU_FACTOR)
 
 
 @torch.no_grad()
@@ -28,7 +32,8 @@ def nearest(
     extra = [*_in_two(centres.square().sum(1, keepdim=True), dtype), ones]
     extra += [] if price is None else [price[:, None]]
     right = torch.cat([-2 * centres, *extra], 1).to(dtype)
-    rows = max(min(BLOCK_CELLS // len(centres), BLOCK_ROWS), 64)
+    rows = max(block_cells(points) // len(centres), 64)
+    rows = min(rows, BLOCK_ROWS) if points.is_cpu else rows
     left = right.new_ones(min(rows, len(points)), right.shape[1])
     scores = right.new_empty(len(left), len(right))
     index = points.new_empty(len(points), dtype=torch.int64)

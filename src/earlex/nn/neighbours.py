@@ -2,13 +2,15 @@
 
 import numpy as np
 import torch
+from torch.nn.functional import normalize
 
-from earlex.nn.codebook import kmeans
+from earlex.data import offsets_of
+from earlex.nn.codebook import block_cells, kmeans
 from earlex.runtime import Runtime
 
-BLOCK_CELLS, GROUP = 1 << 22, 16
+GROUP = 16
 # Past `EXACT` keys, a query looks only in its own cell, and each key lies in its nearest few.
-EXACT, KEYS_PER_CELL, CELLS_PER_KEY = 50_000, 4_000, 4
+EXACT, KEYS_PER_CELL, CELLS_PER_KEY = 50_000, 4_000, 6
 
 
 def neighbours(
@@ -18,18 +20,29 @@ def neighbours(
     if len(keys) <= EXACT:
         return _exact(queries, keys, count, runtime)
     rng, cells = runtime.rng("cells"), len(keys) // KEYS_PER_CELL
-    sample = torch.from_numpy(keys[rng.permutation(len(keys))[: 100 * cells]])
-    centres = torch.nn.functional.normalize(kmeans(sample, cells, rng)).numpy()
-    homes = _exact(keys, centres, CELLS_PER_KEY, runtime)[0]
-    home = _exact(queries, centres, 1, runtime)[0][:, 0]
+    sample = torch.from_numpy(keys[rng.permutation(len(keys))[: 100 * cells]]).float()
+    centres = normalize(kmeans(sample.to(runtime.device), cells, rng)).cpu().numpy()
+    asking = _members(_exact(queries, centres, 1, runtime)[0], cells)
+    holding = _members(_exact(keys, centres, CELLS_PER_KEY, runtime)[0], cells)
     index = np.empty((len(queries), count), np.int64)
     cosine = np.empty((len(queries), count), np.float32)
-    for cell in np.unique(home):
-        asking, held = home == cell, np.flatnonzero((homes == cell).any(1))
-        held = held if len(held) >= count else np.arange(len(keys))
-        found, cosine[asking] = _exact(queries[asking], keys[held], count, runtime)
-        index[asking] = held[found]
+
+    def search(cell: int) -> None:
+        own, held = asking[cell], holding[cell]
+        if len(own):
+            held = held if len(held) >= count else np.arange(len(keys))
+            with runtime.turn():
+                found, cosine[own] = _exact(queries[own], keys[held], count, runtime)
+            index[own] = held[found]
+
+    list(runtime.map(search, range(cells)))
     return index, cosine
+
+
+def _members(homes: np.ndarray, cells: int) -> list[np.ndarray]:
+    """For each cell, the rows of `homes` that name it."""
+    rows = np.argsort(homes, axis=None, kind="stable") // homes.shape[1]
+    return np.split(rows, offsets_of(np.bincount(homes.ravel(), minlength=cells))[1:-1])
 
 
 def _exact(
@@ -41,7 +54,7 @@ def _exact(
     padded = padded.to(runtime.device)
     index = torch.empty(len(queries), count, dtype=torch.int64)
     cosine = torch.empty(len(queries), count)
-    rows = max(BLOCK_CELLS // len(padded), 64)
+    rows = max(2 * block_cells(padded) // len(padded), 64)
     for first in range(0, len(queries), rows):
         block = slice(first, first + rows)
         scores = torch.from_numpy(queries[block]).to(padded) @ padded.T

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 import torch
 from torch import Tensor, nn
+from torch.optim.adamw import adamw
 
 from earlex.runtime import Runtime
 from earlex.store import State, digest, part, prefixed, read_state, write_state
@@ -34,8 +35,11 @@ class Schedule:
 
 @contextmanager
 def seeded(rng: np.random.Generator) -> Iterator[None]:
-    """Seeds torch for a block, such as building a network, and then puts its stream back."""
-    with torch.random.fork_rng():
+    """Seeds torch for a block, such as building a network, and then puts its stream back.
+
+    A GPU's stream is not put back: saving it would start every GPU of the machine.
+    """
+    with torch.random.fork_rng(devices=[]):
         torch.manual_seed(rng.integers(2**62))
         yield
 
@@ -63,6 +67,36 @@ def buckets(
     return [batches[i] for i in rng.permutation(len(batches))] if rng else batches
 
 
+class _AdamW:
+    """Torch's own update. Its optimizer classes import its compiler, which takes over a second."""
+
+    def __init__(self, parameters: list[nn.Parameter]) -> None:
+        self.parameters = parameters
+        self.moments = [
+            {
+                "step": p.new_zeros((), dtype=torch.float32),
+                "exp_avg": torch.zeros_like(p),
+                "exp_avg_sq": torch.zeros_like(p),
+            }
+            for p in parameters
+        ]
+
+    @torch.no_grad()
+    def step(self, rate: float, decay: float) -> None:
+        """Uses up the gradients."""
+        pairs = zip(self.parameters, self.moments, strict=True)
+        rows = [(p, p.grad, *own.values()) for p, own in pairs if p.grad is not None]
+        moved, gradients, steps, means, squares = ([row[i] for row in rows] for i in range(5))
+        options = {"amsgrad": False, "maximize": False, "fused": True}
+        rates = {"lr": rate, "weight_decay": decay, "beta1": 0.9, "beta2": 0.999, "eps": 1e-8}
+        adamw(moved, gradients, means, squares, [], steps, **options, **rates)  # type: ignore[arg-type]
+        for parameter in moved:
+            parameter.grad = None
+
+    def tensors(self) -> dict[str, Tensor]:
+        return {f"adam.{i}.{k}": own[k] for i, own in enumerate(self.moments) for k in own}
+
+
 def train(
     module: nn.Module,
     loss: Callable[[int], Tensor],
@@ -76,21 +110,18 @@ def train(
     streams. If `loss` depends only on the step and the module, a resumed run ends with the same
     weights as an unbroken one.
     """
-    module.to(runtime.device).train()
-    trained = [parameter for parameter in module.parameters() if parameter.requires_grad]
-    optimizer = torch.optim.AdamW(trained, weight_decay=schedule.decay, fused=True)
+    module.to(runtime.device).train().zero_grad()
+    optimizer = _AdamW([parameter for parameter in module.parameters() if parameter.requires_grad])
     checkpoint = runtime.scratch / digest("checkpoint", title) if runtime.scratch else None
     done = 0
     if checkpoint and checkpoint.exists():
         done = _restore(read_state(checkpoint), module, optimizer)
     saved = time.monotonic()
     for step in runtime.track(range(done, schedule.steps), title):
-        optimizer.param_groups[0]["lr"] = schedule.rate_at(step)
-        optimizer.zero_grad()
         with seeded(runtime.rng(title, step)):
             loss(step).backward()
-        nn.utils.clip_grad_norm_(trained, schedule.clip)
-        optimizer.step()
+        nn.utils.clip_grad_norm_(optimizer.parameters, schedule.clip)
+        optimizer.step(schedule.rate_at(step), schedule.decay)
         due = step + 1 == schedule.steps or time.monotonic() - saved > CHECKPOINT_SECONDS
         if checkpoint and due:
             write_state(checkpoint, _snapshot(step + 1, module, optimizer))
@@ -98,18 +129,13 @@ def train(
     module.eval()
 
 
-def _snapshot(done: int, module: nn.Module, optimizer: torch.optim.Optimizer) -> State:
-    state = {"done": np.array(done), **prefixed("module", weights(module))}
-    for i, moments in optimizer.state_dict()["state"].items():
-        state |= prefixed(f"adam.{i}", {key: value.cpu().numpy() for key, value in moments.items()})
-    return state
+def _snapshot(done: int, module: nn.Module, optimizer: _AdamW) -> State:
+    moments = {key: value.cpu().numpy() for key, value in optimizer.tensors().items()}
+    return {"done": np.array(done), **prefixed("module", weights(module)), **moments}
 
 
-def _restore(state: State, module: nn.Module, optimizer: torch.optim.Optimizer) -> int:
+def _restore(state: State, module: nn.Module, optimizer: _AdamW) -> int:
     load_weights(module, part("module", state))
-    saved = optimizer.state_dict()
-    for i in saved["param_groups"][0]["params"]:
-        if moments := part(f"adam.{i}", state):
-            saved["state"][i] = {key: torch.tensor(value) for key, value in moments.items()}
-    optimizer.load_state_dict(saved)
+    for key, value in optimizer.tensors().items():
+        value.copy_(torch.tensor(state[key]))
     return int(state["done"])
