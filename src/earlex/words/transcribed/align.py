@@ -8,7 +8,7 @@ from typing import Self
 import numpy as np
 
 from earlex.algo.forced import align_words
-from earlex.data import MS, Corpus, Frames, Lexicon, Segments, offsets_of, owners
+from earlex.data import MS, Corpus, Frames, Lexicon, Segments, offsets_of, owners, ranges
 from earlex.runtime import Runtime
 from earlex.words.grounded import cuts
 from earlex.words.grounded.known import Known
@@ -36,8 +36,7 @@ def align(
 ) -> Segments:
     """The transcribed words that fit their sound. `names` are their spellings.
 
-    Where a text marks no words, they end where the boundary detector's `curve` has a peak over
-    `height`.
+    Where the texts mark no words, the peaks of the boundary detector's `curve` over `height` do.
     """
     texts = [text.split_transcription(u.transcription) for u in material.corpus.utterances]
     nothing = Segments.of(material.corpus.ids, *np.zeros((4, 0), np.int64))
@@ -51,13 +50,29 @@ def align(
     if not len(word):
         return nothing
     spellings = [job.words[i] for i in word]
-    if not spaced:
-        edges = cuts.edges_above(ear.frames, curve, height)
-        first, stop, spellings = _joined(ear.frames, first, stop, spellings, edges)
-    usual = text.usual_forms(texts if spaced else [spellings])
+    if spaced:
+        words = _named(ear.frames.segments(first, stop), spellings, texts)
+        return _sharpened(words, material.mfcc())
+    edges = cuts.edges_above(ear.frames, curve, height)
+    spellings = _gathered(edges, first, stop, spellings)
+    words = cuts.timed(ear.frames, curve, edges).where(np.array(spellings) != "")
+    spellings = list(filter(None, spellings))
+    return _named(words, spellings, [spellings])
+
+
+def _named(words: Segments, spellings: list[str], texts: list[list[str]]) -> Segments:
+    usual = text.usual_forms(texts)
     names, label = np.unique([usual[text.same_word(s)] for s in spellings], return_inverse=True)
-    found = replace(ear.frames.segments(first, stop, label), names=tuple(names.tolist()))
-    return _sharpened(found, material.mfcc())
+    return replace(words, label=label, names=tuple(names.tolist()))
+
+
+def _gathered(
+    edges: np.ndarray, first: np.ndarray, stop: np.ndarray, parts: list[str]
+) -> list[str]:
+    """For each span between `edges`, the characters in it, or "" unless they fill it."""
+    covered = np.diff(np.searchsorted(ranges(first, stop), edges)) == np.diff(edges)
+    at = pairwise(np.searchsorted((first + stop - 1) / 2, edges - 0.5))
+    return ["".join(parts[a:b]) * bool(whole) for (a, b), whole in zip(at, covered, strict=True)]
 
 
 def left_out(corpus: Corpus, lexicon: Lexicon) -> list[str]:
@@ -228,14 +243,3 @@ def _trusted(frames: np.ndarray, words: np.ndarray, gains: np.ndarray, written: 
     run = np.cumsum((np.diff(frames, prepend=-1) > SLACK) | (step > 1))
     heard, gain = np.bincount(run, step > 0), np.bincount(run, gains)
     return np.where(heard == written, gain > WHOLE_GAIN, (gain > PART_GAIN) & (heard > 1))[run]
-
-
-def _joined(
-    frames: Frames, first: np.ndarray, stop: np.ndarray, parts: list[str], edges: np.ndarray
-) -> tuple[np.ndarray, np.ndarray, list[str]]:
-    """Characters joined into words: each of `edges` moves to the nearest start of one."""
-    nearest = np.searchsorted((first[1:] + first[:-1]) / 2, edges)
-    opens = (first != np.append(-1, stop)[:-1]) | np.isin(first, frames.offsets)
-    opens[nearest[np.abs(first[nearest] - edges) < cuts.SHORTEST]] = True
-    at = np.flatnonzero(np.append(opens, True))
-    return first[at[:-1]], stop[at[1:] - 1], ["".join(parts[a:b]) for a, b in pairwise(at)]

@@ -16,8 +16,8 @@ from earlex.words.grounded import cuts
 from earlex.words.grounded.known import Known
 
 TITLE = "Learning from known words"
-# Steps for each known edge inside a stretch, so that a few edges change the detector only a little.
-STEPS_PER_EDGE, LEAST_STEPS, MOST_STEPS = 0.5, 10, 900
+# Steps for each known edge inside a stretch, and their limits. A handful of edges can mislead.
+STEPS_PER_EDGE, LEAST_STEPS, MOST_STEPS = 0.5, 35, 900
 # The detector's count of words weighs as much as so many transcribed words.
 PRIOR_WORDS = 50
 
