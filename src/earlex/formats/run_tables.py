@@ -5,7 +5,6 @@ import json
 import os
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
@@ -18,7 +17,7 @@ from earlex.formats.text import read_text
 
 
 def corpus_text(corpus: Corpus, folder: Path) -> str:
-    utterances = [asdict(utterance) for utterance in corpus.utterances]
+    utterances = [vars(utterance) for utterance in corpus.utterances]
     content = {"folder": folder.resolve(), "utterances": utterances, "problems": corpus.problems}
     return json.dumps(content, default=lambda path: {"path": str(path)})
 

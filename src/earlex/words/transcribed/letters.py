@@ -89,9 +89,8 @@ class Ear:
 
 def _white_axes(spread: Tensor, width: int) -> Tensor:
     variance, axes = (x.flip(-1)[..., :width] for x in torch.linalg.eigh(spread))
-    return (
-        axes * (variance.clamp_min(0) + 1e-3 * variance.abs().sum() / max(width, 1) + 1e-6).rsqrt()
-    )
+    floor = 1e-3 * variance.abs().sum() / max(width, 1) + 1e-6
+    return axes * (variance.clamp_min(0) + floor).rsqrt()
 
 
 @dataclass(frozen=True, eq=False)
@@ -110,11 +109,10 @@ class Letters:
         count = torch.bincount(state, minlength=STATES).view(*SHAPE, 1)
         sums = torch.zeros_like(prior).index_add_(0, state, heard).view(*SHAPE, width)
         means = prior.view(*SHAPE, width)
-        for shared in ((0, 2, 4), (2, 4), (1, 4), (4,)):
-            left, seen = (
-                x[..., None].sum(shared, True)[..., 0] for x in (sums - count * means, count)
-            )
-            means = means + left / (seen + MEAN_PRIOR)
+        for pooled in ((0, 2), 2, 1):
+            left = (sums - count * means).sum(pooled, True)
+            means = means + left / (count.sum(pooled, True) + MEAN_PRIOR)
+        means = (sums + MEAN_PRIOR * means) / (count + MEAN_PRIOR)
         errors = heard - means.view(STATES, width)[state]
         spread = errors.T @ errors + SPREAD_PRIOR * torch.eye(width)
         precision = torch.linalg.inv(spread / (len(heard) + SPREAD_PRIOR))
@@ -160,9 +158,8 @@ def states_within(
     along = (np.arange(len(word)) + 0.5 - edges[word]) / np.diff(edges)[word]
     place = offsets[word] + (along * np.diff(offsets)[word]).astype(np.int64)
     touches = (known.first[1:] == known.stop[:-1]) & ~np.isin(known.first[1:], ear.frames.offsets)
-    phrases = np.union1d(
-        np.setdiff1d(numbers, np.flatnonzero(touches) + 1), numbers[::LONGEST_PHRASE]
-    )
+    apart = np.setdiff1d(numbers, np.flatnonzero(touches) + 1)
+    phrases = np.union1d(apart, numbers[::LONGEST_PHRASE])
     for left in range(passes, 0, -1):
         letters = Letters.fit(ear.shipped, heard, states[place], usage_of(states))
         columns = letters.column[states]
