@@ -57,7 +57,7 @@ def test_best_glosses_equal_a_search_of_every_word_and_reach(seed):
 @pytest.mark.parametrize("translated", [True, False])
 def test_planted_words_become_entries_and_are_known_again(translated):
     corpus, tokens, points = planted(translated=translated)
-    lexicon, state = grow(tokens, points, Translations.of(corpus), Runtime())
+    lexicon, state = grow(tokens, points, np.ones(len(tokens)), Translations.of(corpus), Runtime())
     truth = [set(tokens.label[lexicon.examples(entry)]) for entry in range(len(lexicon))]
     assert all(len(words) == 1 for words in truth)
     word = np.array([min(words) for words in truth])

@@ -58,13 +58,14 @@ def best_glosses(
 
 @njit(cache=True, nogil=True)
 def claim_groups(
-    order: np.ndarray, near: np.ndarray, member: np.ndarray, kind: np.ndarray, group: np.ndarray
-) -> None:
+    order: np.ndarray, near: np.ndarray, member: np.ndarray, kind: np.ndarray
+) -> np.ndarray:
     """Each seed in `order` that is still free takes its free members into one group.
 
     Where most of its members already share a group of the same `kind`, it joins that one instead.
-    A group is named by its first seed, and -1 is free.
+    Returns each token's group, named by its first seed, or -1.
     """
+    group = np.full(len(near), -1)
     for seed in order:
         if group[seed] >= 0:
             continue
@@ -80,3 +81,16 @@ def claim_groups(
         elif most >= 1 and 2 * most >= len(members):
             group[seed] = seed
             group[members[held < 0]] = seed
+    return group
+
+
+@njit(cache=True, nogil=True, fastmath=True)
+def dot_pairs(left: np.ndarray, a: np.ndarray, right: np.ndarray, b: np.ndarray) -> np.ndarray:
+    """`left[a[i]] @ right[b[i]]` for each `i`, without a copy of the rows."""
+    dots = np.empty(len(a))
+    for i in range(len(a)):
+        total = np.float32(0)
+        for d in range(left.shape[1]):
+            total += left[a[i], d] * right[b[i], d]
+        dots[i] = total
+    return dots

@@ -1,7 +1,7 @@
 """Glosses and ranks for tokens that a method has already put into groups."""
 
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy import sparse
@@ -14,24 +14,47 @@ from earlex.store import State
 LEAST_SURPRISE, LEAST_SHARE = 6.0, 0.3
 
 
+@dataclass(frozen=True, eq=False)
+class Glosses:
+    """Each group's most telling translation word."""
+
+    word: np.ndarray
+    """Its number, or -1 where there is none."""
+    text: tuple[str, ...]
+    surprise: np.ndarray
+    sentences: np.ndarray
+    """How many distinct translated sentences the group is heard in."""
+    coverage: np.ndarray
+    """Those, as a share of the sentences that have the word; 1 at most."""
+
+
+def telling_words(
+    translations: Translations, owner: np.ndarray, group: np.ndarray, groups: int
+) -> Glosses:
+    """A sentence that was recorded several times counts once. Of equal words, the longest wins."""
+    has, sentence = translations.has, translations.sentence
+    heard = sparse.csr_array(
+        (np.ones(len(group)), (group, sentence[owner])), (groups, len(sentence))
+    )
+    heard.data[:] = 1
+    together, sentences = (heard @ has).tocoo(), heard @ translations.translated
+    trials = sentences[together.row]
+    nats = surprise(together.data, trials, translations.chance(owner)[together.col])
+    good = (together.data >= np.maximum(LEAST_SHARE * trials, 2)) & (nats >= LEAST_SURPRISE)
+    row, column, nats = together.row[good], together.col[good], nats[good]
+    order = np.lexsort((np.array([len(word) for word in translations.words])[column], nats))
+    word, best = np.full(groups, -1), np.zeros(groups)
+    word[row[order]], best[row[order]] = column[order], nats[order]
+    spread = np.append(has[np.unique(sentence)].sum(0), np.inf)[word]
+    text = tuple(translations.words[w] if w >= 0 else "" for w in word.tolist())
+    return Glosses(word, text, best, sentences, (sentences / spread).clip(max=1))
+
+
 def gloss_groups(
     translations: Translations, owner: np.ndarray, group: np.ndarray, groups: int
 ) -> tuple[tuple[str, ...], np.ndarray]:
-    """Each group's most telling translation word, or "", and its surprise.
-
-    A sentence that was recorded several times counts once.
-    """
-    place = group, translations.sentence[owner]
-    heard = sparse.csr_array((np.ones(len(group)), place), (groups, len(translations.sentence)))
-    heard.data[:] = 1
-    together = (heard @ translations.has).tocoo()
-    trials = (heard @ translations.translated)[together.row]
-    nats = surprise(together.data, trials, translations.chance(owner)[together.col])
-    good = (together.data >= np.maximum(LEAST_SHARE * trials, 2)) & (nats >= LEAST_SURPRISE)
-    gloss, best = [""] * groups, np.zeros(groups)
-    for i in np.flatnonzero(good)[np.argsort(nats[good], kind="stable")]:
-        gloss[together.row[i]], best[together.row[i]] = translations.words[together.col[i]], nats[i]
-    return tuple(gloss), best
+    glosses = telling_words(translations, owner, group, groups)
+    return glosses.text, glosses.surprise
 
 
 def describe(

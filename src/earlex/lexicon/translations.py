@@ -17,6 +17,7 @@ MOST_CHARACTERS = 3000
 # Scripts that leave no spaces between words give every pair of neighbouring letters.
 _UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]"
 _RUN = regex.compile(rf"({_UNSPACED}+)|([[\p{{L}}\p{{M}}\p{{N}}]--{_UNSPACED}]+)", regex.V1)
+_COMPOUND = regex.compile(r"(?<![\p{L}\p{M}])[\p{L}\p{M}]++(?:-[\p{L}\p{M}]++)+")
 
 
 def split_words(text: str) -> list[str]:
@@ -26,6 +27,11 @@ def split_words(text: str) -> list[str]:
         letters = regex.findall(r"\X", unspaced) if unspaced else [word]
         words += ["".join(letters[i : i + 2]) for i in range(max(len(letters) - 1, 1))]
     return words
+
+
+def _gloss_words(text: str) -> list[str]:
+    """What may be a gloss: the words, and those joined by hyphens as wholes too."""
+    return split_words(text) + _COMPOUND.findall(unicodedata.normalize("NFC", text.lower()))
 
 
 def too_long(translation: str) -> bool:
@@ -52,7 +58,7 @@ class Translations:
     def of(cls, corpus: Corpus) -> Self:
         numbers: dict[str, int] = {}
         rows = [
-            sorted({numbers.setdefault(word, len(numbers)) for word in split_words(text)})
+            sorted({numbers.setdefault(word, len(numbers)) for word in _gloss_words(text)})
             for text in (
                 "" if too_long(u.translation) else u.translation for u in corpus.utterances
             )

@@ -15,7 +15,7 @@ from earlex.store import State
 
 CHANNELS, SOUND_WIDTH = 128, 48
 DILATIONS = (1, 2, 4, 8)
-CROP, CROPS = 192, 20
+CROP, CROPS, SHARD = 192, 20, 8192
 # A boundary's target, over the frames around it.
 BLUR = np.exp(-0.5 * np.arange(-3, 4) ** 2)
 
@@ -34,7 +34,7 @@ class Detector(nn.Module):
 
     @classmethod
     def of(cls, state: State) -> Self:
-        with torch.random.fork_rng():
+        with torch.random.fork_rng(devices=[]):
             detector = cls(state["entry.weight"].shape[1])
         load_weights(detector, state)
         return detector
@@ -82,24 +82,38 @@ class Tape:
         return self.rows.take(first + np.arange(CROP), mode="wrap")
 
     def run(self, detector: Detector, rows: np.ndarray, runtime: Runtime) -> tuple[Tensor, Tensor]:
-        values = torch.from_numpy(self.frames.values[rows]).to(runtime.device, runtime.fast_dtype)
+        values = torch.from_numpy(self.frames.read(rows)).to(runtime.device, runtime.fast_dtype)
         with torch.autocast(runtime.device.type, torch.bfloat16, values.dtype == torch.bfloat16):
             return detector(values, torch.from_numpy(rows >= 0).to(runtime.device))
 
-    @torch.no_grad()
     def read(self, detector: Detector, runtime: Runtime) -> tuple[np.ndarray, np.ndarray]:
-        """The word logit and the sound vector of every frame."""
-        detector.to(runtime.device).eval()
+        """The word logit and, in half precision, the sound vector of every frame."""
+        return self._read(detector, SOUND_WIDTH, runtime)
+
+    def curve(self, detector: Detector, runtime: Runtime) -> np.ndarray:
+        return self._read(detector, 0, runtime)[0]
+
+    def _read(
+        self, detector: Detector, width: int, runtime: Runtime
+    ) -> tuple[np.ndarray, np.ndarray]:
         curve = np.empty(len(self.frames), np.float32)
-        sounds = np.empty((len(self.frames), SOUND_WIDTH), np.float32)
-        reach, block = sum(DILATIONS), 4096
-        padded = np.pad(self.rows, reach, constant_values=-1)
-        for first in range(0, len(self.rows), block):
-            rows = padded[first : first + block + 2 * reach]
-            kept = np.flatnonzero(rows[reach:-reach] >= 0) + reach
-            logits, heard = (x[0].cpu().numpy() for x in self.run(detector, rows[None], runtime))
-            curve[rows[kept]], sounds[rows[kept]] = logits[kept, 0], heard[kept]
+        sounds = np.empty((len(self.frames), width), np.float16)
+        shared = self, detector.cpu().eval(), width, runtime
+        for rows, *found in runtime.map(Tape._shard, range(0, len(self.rows), SHARD), "", shared):
+            curve[rows], sounds[rows] = found
         return curve, sounds
+
+    @torch.no_grad()
+    def _shard(
+        self, detector: Detector, width: int, runtime: Runtime, first: int
+    ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        reach = sum(DILATIONS)
+        places = np.arange(first - reach, min(first + SHARD, len(self.rows)) + reach)
+        rows = np.where(places >= 0, self.rows.take(places, mode="clip"), -1)  # it ends in a gap
+        kept = np.flatnonzero(rows[reach:-reach] >= 0) + reach
+        with runtime.turn() as device:
+            logits, heard = (x[0].cpu() for x in self.run(detector.to(device), rows[None], runtime))
+        return rows[kept], logits.numpy()[kept, 0], heard[:, :width].half().numpy()[kept]
 
 
 def teach(

@@ -9,6 +9,8 @@ from earlex.data import MS, Frames, Segments
 
 SHORTEST = 3
 """In frames."""
+LAG = 5 * MS
+"""The encoder hears a sound coming this long before an aligner would say that it starts."""
 
 
 def peaks(frames: Frames, curve: np.ndarray) -> np.ndarray:
@@ -35,12 +37,20 @@ def edges_for(frames: Frames, curve: np.ndarray, words: float) -> np.ndarray:
     return edges_above(frames, curve, height_for(frames, curve, words))
 
 
-def timed(frames: Frames, curve: np.ndarray, edges: np.ndarray) -> Segments:
-    """The words, each cut moved between frames to the top of the parabola through its peak."""
-    inner = ~np.isin(edges, frames.offsets)
-    before, top, after = (curve[edges[inner] + step] for step in (-1, 0, 1))
-    move = np.zeros(len(edges), np.int64)
+def moves(frames: Frames, curve: np.ndarray, edges: np.ndarray) -> np.ndarray:
+    """The ticks that take each cut between frames, to the top of the parabola through its peak."""
+    before, top, after = (curve.take(edges + step, mode="clip") for step in (-1, 0, 1))
     share = (after - before) / np.maximum(2 * (2 * top - before - after), 1e-6)
-    move[inner] = np.round(share.clip(-0.5, 0.5) * frames.hop / MS) * MS
-    words = frames.segments(edges[:-1], edges[1:])
+    return np.round(share.clip(-0.5, 0.5) * frames.hop / MS).astype(np.int64) * MS + LAG
+
+
+def moved(frames: Frames, edges: np.ndarray, move: np.ndarray) -> Segments:
+    """The words, with their cuts moved, but never so far that one vanishes. Pauses stay."""
+    words, inner = frames.segments(edges[:-1], edges[1:]), ~np.isin(edges, frames.offsets)
+    room = (words.duration - 1) // 2 // MS * MS
+    move = inner * move.clip(-np.append(0, room), np.append(room, 0))
     return replace(words, start=words.start + move[:-1], end=words.end + move[1:])
+
+
+def timed(frames: Frames, curve: np.ndarray, edges: np.ndarray) -> Segments:
+    return moved(frames, edges, moves(frames, curve, edges))

@@ -1,42 +1,43 @@
 """The default method, from frames to a lexicon."""
 
-from dataclasses import dataclass
-from functools import partial
-from typing import ClassVar
+import json
+from dataclasses import dataclass, replace
+from typing import ClassVar, Self
 
 import numpy as np
 from scipy.special import expit
 
-from earlex.algo.pooling import pool
-from earlex.data import Frames, Lexicon, Segments, ticks
+from earlex.data import Corpus, Frames, Lexicon, Segments, ticks
 from earlex.errors import at_least
-from earlex.features.project import project
 from earlex.lexicon.grow import grow, look_up
+from earlex.lexicon.spelling import respelled, spelling_state
 from earlex.lexicon.translations import Translations
-from earlex.nn.detector import BLUR, Detector, Tape, teach
-from earlex.nn.trainer import seeded, weights
-from earlex.runtime import Runtime
+from earlex.nn.detector import BLUR, Detector, Tape
+from earlex.runtime import Runtime, release_memory
 from earlex.store import State, part, prefixed
-from earlex.words.grounded import cuts, pairs
-from earlex.words.grounded.known import Known
+from earlex.words.grounded import cuts
+from earlex.words.grounded.embedding import embed, learn_embedding
+from earlex.words.grounded.known import cut_around, overlaid
+from earlex.words.grounded.migrate import migrated
+from earlex.words.grounded.rounds import Rounds
 from earlex.words.grounded.shipped import at_detector_rate, own_detector, shipped_detector
-from earlex.words.grounded.space import Space
-from earlex.words.grounded.teacher import find_matches, lesson
 from earlex.words.method import Material, Model, Reads
+from earlex.words.transcribed.align import align
+from earlex.words.transcribed.learn import learn
+from earlex.words.transcribed.letters import Ear
+from earlex.words.transcribed.spell import spell
 
-# The shipped detector expects about a tenth fewer words than real speech has.
-MORE_WORDS = 1.1
-# Each round trains for so many passes over the corpus, within these numbers of steps.
-PASSES, LEAST_STEPS, MOST_STEPS = 4, 30, 150
-# Matches found by sound alone run on into the next words more often. So they have a smaller vote,
-# and are not looked for where the translations give enough pairs.
-SOUND_VOTE, ENOUGH_PAIRS = 0.25, 15_000
+# The shipped detector expects about a tenth fewer words than real speech has. And since a word
+# needs both of its edges, cutting a tenth too often finds more of them.
+MORE_WORDS, MORE_CUTS = 1.1, 1.08
+# So many known words halve the say that the matches have beside the detector.
+VOTES_AS_WORDS = 1000
 
 
 @dataclass(frozen=True)
 class Grounded:
     """Cuts words where speech that shares a meaning stops sounding alike, and grows entries
-    around glosses. It works without translations too."""
+    around glosses. It works without translations too, and learns from any transcriptions."""
 
     reads: ClassVar[Reads] = "frames"
 
@@ -53,117 +54,95 @@ class Grounded:
         at_least(self, rounds=0, partners=0, neighbours=0, length=0.06)
 
     def fit(self, material: Material, runtime: Runtime) -> tuple[Model, Lexicon]:
-        frames, translations = at_detector_rate(material.frames()), Translations.of(material.corpus)
-        shipped, heard = shipped_detector(material, frames)
-        first, sounds = Tape.of(heard).read(shipped, runtime)
-        words = MORE_WORDS * expit(first).sum() / BLUR.sum()
-        if self.length:
-            words = frames.speech.duration.sum() / ticks(self.length)
-        corpus = _Evidence(frames, translations, Space.of(frames), sounds, words)
-        state = {"axes": corpus.space.first_axes(), "curve": first}
-        state |= prefixed("detector", weights(_student(material, shipped, frames, first, runtime)))
-        for number in range(self.rounds):
-            state = runtime.kept(
-                f"round {number}", partial(self._round, number, state, corpus, runtime)
-            )
-        trust = _trust(frames, first, state["curve"], words) if self.rounds else 1.0
-        curve = trust * first + (1 - trust) * state.pop("curve")
-        state |= {
-            "trust": np.array(trust),
-            "height": np.array(cuts.height_for(frames, curve, words)),
-        }
-        lexicon, entries = grow(*_tokens(frames, curve, state), translations, runtime)
-        return Model(self, state | prefixed("entries", entries)), lexicon
+        heard = _Heard.of(material, runtime)
+        state = self._unaided(heard, material.corpus, runtime)
+        release_memory()
+        curve = heard.curve(state, runtime) + state["votes"]
+        words = self._words(heard) * (1 if self.length else MORE_CUTS)
+        state["height"] = np.array(cuts.height_for(heard.frames, curve, words))
+        written = align(material, heard.ear, curve, float(state["height"]), runtime)
+        state, curve = self._taught(state, curve, written, heard, runtime)
+        lexicon, entries = _lexicon(state, curve, written, None, heard, material.corpus, runtime)
+        names = np.frombuffer(json.dumps(written.names).encode(), np.uint8)
+        state |= prefixed("written", written.arrays() | {"names": names})
+        return Model(self, state | prefixed("entries", entries) | spelling_state(lexicon)), lexicon
 
     def apply(self, state: State, material: Material, runtime: Runtime) -> Lexicon:
-        frames, trust = at_detector_rate(material.frames()), float(state["trust"])
-        shipped, heard = shipped_detector(material, frames)
-        first, _ = Tape.of(heard).read(shipped, runtime)
-        learned, _ = Tape.of(frames).read(Detector.of(part("detector", state)), runtime)
-        curve = trust * first + (1 - trust) * learned
-        return look_up(part("entries", state), *_tokens(frames, curve, state), runtime)
+        heard, state = _Heard.of(material, runtime), migrated(state)
+        curve = heard.curve(state, runtime)
+        edges = cuts.edges_above(heard.frames, curve, float(state["height"]))
+        embedded = embed(part("embedder", state), heard.frames, edges, runtime)
+        tokens = cuts.timed(heard.frames, curve, edges)
+        return respelled(look_up(part("entries", state), tokens, embedded, runtime), state)
 
     def refit(self, state: State, material: Material, known: Segments, runtime: Runtime) -> Lexicon:
-        """The fitted corpus's words again, given some that a person knows.
+        """The fitted corpus's words again, given some that a person has checked.
 
         Their labels number the distinct words, with -1 where only the edges are known.
         """
-        frames, trust = at_detector_rate(material.frames()), float(state["trust"])
-        shipped, heard = shipped_detector(material, frames)
-        first, _ = Tape.of(heard).read(shipped, runtime)
-        learned, _ = Tape.of(frames).read(Detector.of(part("detector", state)), runtime)
-        curve = trust * first + (1 - trust) * learned
-        edges = cuts.edges_above(frames, curve, float(state["height"]))
-        edges, same = Known.of(frames, known).among(frames, edges)
-        embedded = pool(project(frames, state["axes"]), edges[:-1], edges[1:], 3)
-        translations = Translations.of(material.corpus)
-        return grow(cuts.timed(frames, curve, edges), embedded, translations, runtime, same)[0]
+        heard, state, corpus = _Heard.of(material, runtime), migrated(state), material.corpus
+        written = known.where(np.zeros(len(known), bool))
+        if kept := part("written", state):
+            names = tuple(json.loads(kept["names"].tobytes()))
+            written = replace(Segments.from_arrays(corpus.ids, kept), names=names)
+        curve = heard.curve(state, runtime) + state.get("votes", 0)
+        state, curve = self._taught(state, curve, overlaid(written, known), heard, runtime)
+        return _lexicon(state, curve, written, known, heard, corpus, runtime)[0]
 
-    def _round(self, number: int, state: State, corpus: "_Evidence", runtime: Runtime) -> State:
-        """Matches pairs of places, and learns both the detector and the space from the matches."""
-        frames, curve, rng = corpus.frames, state["curve"], runtime.rng("round", number)
-        unit = corpus.unit_frames(state["axes"])
-        # The shipped detector cuts at syllables, so its cuts must not pull the first matches.
-        match = partial(find_matches, unit, curve=curve if number else None, runtime=runtime)
-        meant = match(pairs.by_meaning(frames, corpus.translations, self.partners, rng))
-        windows = meant.spans[:0]
-        if self.neighbours and len(meant.spans) < ENOUGH_PAIRS:
-            edges = cuts.edges_for(frames, curve, corpus.words)
-            windows = pairs.by_sound(
-                frames, unit, edges, corpus.translations, self.neighbours, runtime
-            )
-        heard = match(windows)
-        votes = np.concatenate([meant.votes, SOUND_VOTE * heard.votes])
-        target, weight = lesson(len(frames), np.concatenate([meant.spans, heard.spans]), votes)
-        tape, detector = Tape.of(frames), Detector.of(part("detector", state))
-        steps = int(np.clip(PASSES * tape.steps_in_pass, LEAST_STEPS, MOST_STEPS))
-        teach(detector, tape, target, weight, steps, runtime, f"Learning, round {number + 1}")
-        # Pairs found by sound would only confirm the space that found them.
-        surest = meant if 4 * len(meant.whole()) > len(heard.whole()) else heard
-        axes = corpus.space.learned_axes(surest.whole(), rng)
-        learned = prefixed("detector", weights(detector))
-        return {"axes": axes, "curve": tape.read(detector, runtime)[0], **learned}
+    def _words(self, heard: "_Heard") -> float:
+        if self.length:
+            return heard.frames.speech.duration.sum() / ticks(self.length)
+        return MORE_WORDS * expit(heard.first).sum() / BLUR.sum()
+
+    def _unaided(self, heard: "_Heard", corpus: Corpus, runtime: Runtime) -> State:
+        """All that is learned with no transcription, but for the height of a cut."""
+        given = Translations.of(corpus), heard.ear.sounds, self._words(heard)
+        rounds = Rounds.of(heard.frames, *given, self.partners, self.neighbours, runtime)
+        state = rounds.learn(self.rounds, heard.own, heard.first, runtime)
+        curves = heard.first[rounds.rows], state.pop("curve")
+        trust = _trust(rounds.frames, *curves, rounds.words) if self.rounds else 1.0
+        votes = np.zeros(len(heard.frames), np.float16)
+        votes[rounds.rows] = (1 - trust) ** 2 * state["votes"]
+        embedder = learn_embedding(rounds.frames, state["axes"], state.pop("matches"), runtime)
+        return state | prefixed("embedder", embedder) | {"trust": np.array(trust), "votes": votes}
+
+    def _taught(
+        self, state: State, curve: np.ndarray, known: Segments, heard: "_Heard", runtime: Runtime
+    ) -> tuple[State, np.ndarray]:
+        """The state and the curve once the detector has learned from known words."""
+        frames, votes = heard.frames, state.get("votes", 0)
+        new, taught = learn(known, frames, heard.first, curve, state, runtime)
+        if new is state:
+            return state, curve
+        words = len(cuts.edges_above(frames, taught, float(new["height"]))) - 1
+        votes = votes * np.float16(VOTES_AS_WORDS / (VOTES_AS_WORDS + len(known)))
+        curve = taught + votes
+        height = cuts.height_for(frames, curve, self._words(heard) if self.length else words)
+        return new | {"votes": votes, "height": np.array(height)}, curve
 
 
 @dataclass(frozen=True, eq=False)
-class _Evidence:
-    """What stays the same from round to round."""
+class _Heard:
+    """The frames, and what the shipped detector makes of them."""
 
     frames: Frames
-    translations: Translations
-    space: Space
-    sounds: np.ndarray
-    words: float
+    own: Detector | None
+    """The shipped detector, if it reads these very frames."""
+    first: np.ndarray
+    ear: Ear
 
-    def unit_frames(self, axes: np.ndarray) -> np.ndarray:
-        """Frames of length 1 for matching: the learned space, and the shipped phone vectors."""
-        both = _unit(project(self.frames, axes)), 0.5 * _unit(self.sounds - self.sounds.mean(0))
-        return _unit(np.concatenate(both, axis=1))
+    @classmethod
+    def of(cls, material: Material, runtime: Runtime) -> Self:
+        frames, name = at_detector_rate(material.frames()), own_detector(material.encoder)
+        shipped, read = shipped_detector(material, frames)
+        first, sounds = Tape.of(read).read(shipped, runtime)
+        return cls(frames, shipped if name else None, first, Ear(frames, sounds, name or "mfcc"))
 
-
-def _unit(rows: np.ndarray) -> np.ndarray:
-    rows /= np.sqrt(np.einsum("td,td->t", rows, rows))[:, None] + 1e-9
-    return rows
-
-
-def _student(
-    material: Material, shipped: Detector, frames: Frames, first: np.ndarray, runtime: Runtime
-) -> Detector:
-    """The shipped detector or, for an encoder that has none, a new one taught its curve."""
-    if own_detector(material.encoder):
-        return shipped
-    with seeded(runtime.rng("student")):
-        student = Detector(frames.width)
-    teach(
-        student,
-        Tape.of(frames),
-        expit(first),
-        np.ones(len(first)),
-        2 * MOST_STEPS,
-        runtime,
-        "Learning to cut",
-    )
-    return student
+    def curve(self, state: State, runtime: Runtime) -> np.ndarray:
+        """The shipped and the learned logits of a boundary, mixed."""
+        learned = Tape.of(self.frames).curve(Detector.of(part("detector", state)), runtime)
+        trust = float(state["trust"])
+        return trust * self.first + (1 - trust) * learned
 
 
 def _trust(frames: Frames, first: np.ndarray, learned: np.ndarray, words: float) -> float:
@@ -175,7 +154,22 @@ def _trust(frames: Frames, first: np.ndarray, learned: np.ndarray, words: float)
     return float(np.interp(agreement, [0.58, 0.76], [0.1, 0.65]))
 
 
-def _tokens(frames: Frames, curve: np.ndarray, state: State) -> tuple[Segments, np.ndarray]:
-    edges = cuts.edges_above(frames, curve, float(state["height"]))
-    embedded = pool(project(frames, state["axes"]), edges[:-1], edges[1:], 3)
-    return cuts.timed(frames, curve, edges), embedded
+def _lexicon(
+    state: State,
+    curve: np.ndarray,
+    written: Segments,
+    checked: Segments | None,
+    heard: _Heard,
+    corpus: Corpus,
+    runtime: Runtime,
+) -> tuple[Lexicon, State]:
+    """Words that a person has `checked` overrule those that were `written` in transcriptions."""
+    given = [written] if checked is None else [written, checked]
+    words = cut_around(heard.frames, curve, float(state["height"]), given)
+    embedded = embed(part("embedder", state), heard.frames, words.edges, runtime)
+    translations = Translations.of(corpus)
+    lexicon, entries = grow(
+        words.tokens, embedded, words.firmness, translations, runtime, words.labels
+    )
+    spelled = replace(words.tokens, label=words.labels[0], names=written.names)
+    return spell(lexicon, spelled.where(spelled.label >= 0), corpus, heard.ear, runtime), entries

@@ -23,7 +23,7 @@ class Space:
     @classmethod
     def of(cls, frames: Frames) -> "Space":
         axes = torch.from_numpy(principal_axes(frames, AXES))
-        sample = torch.tensor(frames.values[:: len(frames) // 20_000 + 1]).float() @ axes
+        sample = torch.from_numpy(frames.read(np.s_[:: len(frames) // 20_000 + 1])).float() @ axes
         spread = sample.square().mean(0)
         return cls(frames, axes * (spread + 1e-3 * spread.mean() + 1e-9).rsqrt())
 
@@ -37,7 +37,7 @@ class Space:
         within = torch.eye(self.white.shape[1]) * PRIOR_MATCHES
         for block in np.array_split(matches, 8):
             a, b = (
-                torch.from_numpy(self.frames.values[(first + along * (stop - first)).astype(int)])
+                torch.from_numpy(self.frames.read((first + along * (stop - first)).astype(int)))
                 for first, stop in block.T.reshape(2, 2, -1, 1)
             )
             gaps = (a.float() - b.float()).flatten(0, 1) @ self.white

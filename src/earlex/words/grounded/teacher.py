@@ -44,13 +44,19 @@ def find_matches(
             -3, 1
         )
     shards = np.array_split(windows, len(windows) // SHARD + 1)
-    found = list(runtime.map(lambda shard: local_matches(unit, shard, level, edge), shards))
+    found = list(runtime.map(_matched, shards, shared=(unit, level, edge)))
     spans, scores = map(np.concatenate, zip(*found, strict=True))
     return Matches(spans, ((scores - np.quantile(scores, WEAK)) / FULL_VOTE).clip(0, 1))
 
 
+def _matched(
+    unit: np.ndarray, level: float, edge: np.ndarray, windows: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    return local_matches(unit, windows, level, edge)
+
+
 def lesson(rows: int, spans: np.ndarray, votes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """For each row, the share of the matches there that end there, and how far to trust it."""
+    """For each row, the share of the matches there that end there, and their votes in all."""
     starts, stops = (
         np.bincount(spans[:, columns].ravel(), np.repeat(votes, 2), rows + 1)[:rows]
         for columns in ([0, 2], [1, 3])
@@ -59,4 +65,4 @@ def lesson(rows: int, spans: np.ndarray, votes: np.ndarray) -> tuple[np.ndarray,
         (np.cumsum(starts - stops) + stops).clip(0), BLUR / BLUR.sum(), output=float
     )
     ending = convolve1d(starts + stops, BLUR, output=float)
-    return (ending / (present + 1e-3)).clip(0, 1), present / (present + 1)
+    return (ending / (present + 1e-3)).clip(0, 1), present
