@@ -30,7 +30,6 @@ def test_discovered_units_feed_a_segmenter_and_apply(tmp_path):
     chosen = {"method": "dpseg", "units": "kmeans", "encoder": "mfcc", "settings": settings}
     run = earlex.discover(table, tmp_path / "run", **chosen, quiet=True)
     units = earlex.score(run, CORPUS / "gold.wrd", CORPUS / "gold.phn")["units"]
-    assert run.record["settings"]["spelling"] == "uniform"
     assert units["inventory"] == 30
     assert units["nmi"] > 25
     assert run.units.duration.mean() == pytest.approx(80_000, rel=0.05)

@@ -7,6 +7,7 @@ import toy_text as toy
 from hypothesis import given
 from hypothesis import strategies as st
 
+import earlex
 from earlex.algo import dirichlet
 from earlex.errors import EarlexError
 from earlex.runtime import Runtime
@@ -112,6 +113,33 @@ def test_finds_the_words_of_a_toy_language_and_marks_them_again(model, temperatu
     assert toy.spelled(again, new) == new
     assert again.token_gloss == ("water", "sees", "house", "", "dog")
     assert again.tokens.label[3] == len(lexicon)
+
+
+def test_the_spelling_is_learned_where_words_recur():
+    strings = Strings.of(toy.material(toy.sentences(100)).units)
+    auto, learned = (Dpseg(spelling=s).samples(strings, Runtime()) for s in ("auto", "learned"))
+    assert np.array_equal(auto, learned)
+
+
+def test_a_file_of_noisy_units_is_still_cut(shared, tmp_path):
+    corpus, path = shared / "data/mboshi", tmp_path / "some.units"
+    lines = (corpus / "published-hmm.units").read_text().splitlines(keepends=True)
+    path.write_text("".join(lines[:20_000]))
+    chosen = {"method": "dpseg", "units": path, "settings": {"chains": 1}, "quiet": True}
+    run = earlex.discover([], tmp_path / "run", **chosen)
+    assert len(run.units) / len(run.lexicon.tokens) < 3
+
+
+def test_noisy_units_get_the_uniform_spelling_and_apply_keeps_it():
+    rng, letters = np.random.default_rng(0), np.array(list("abcdefghijklmnopqrst"))
+    said = [["".join(letters[np.cumsum(rng.integers(1, 5, 20)) % 20])] for _ in range(120)]
+    old, new = toy.material(said[:100]), toy.material(said[100:])
+    found = {}
+    for spelling in "auto", "uniform", "learned":
+        model, lexicon = Dpseg(spelling=spelling, chains=1).fit(old, Runtime())
+        found[spelling] = [list(x.tokens.rows()) for x in (lexicon, model.apply(new, Runtime()))]
+    assert found["auto"] == found["uniform"]
+    assert len(found["auto"][0]) > 2 * len(found["learned"][0])
 
 
 def test_one_utterance_may_have_thousands_of_units():

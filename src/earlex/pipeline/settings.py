@@ -45,10 +45,7 @@ class Settings:
         prefixes = tuple(f"{step}." for step in vars(steps))
         early = {key: value for key, value in values.items() if key.startswith(prefixes)}
         own = {key: value for key, value in values.items() if key not in early}
-        method = method_class(name)()
-        if units:
-            own = getattr(method, "ON_DISCOVERED_UNITS", {}) | own
-        return cls(name, configured(method, own), configured(steps, early), units)
+        return cls(name, configured(method_class(name)(), own), configured(steps, early), units)
 
     def values(self) -> dict[str, Any]:
         return {key: value for key, value, _ in (*listed(self.method), *listed(self.steps))}

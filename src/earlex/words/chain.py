@@ -20,8 +20,9 @@ MOST_UNITS = 40  # the probability of a longer word of rare units could underflo
 class ChainOptions:
     model: Literal["unigram", "bigram"] = "unigram"
     """Whether a word depends on the one before it."""
-    spelling: Literal["learned", "uniform"] = "learned"
-    """The base distribution: a bigram over units, or Goldwater's, where all are alike."""
+    spelling: Literal["auto", "learned", "uniform"] = "auto"
+    """The base distribution: a learned bigram over units, or Goldwater's, where all are alike.
+    `auto` is learned unless few of its words recur, as with noisy units."""
     alpha: float = 3000.0
     """The concentration of the lexicon."""
     alpha_bigram: float = 100.0

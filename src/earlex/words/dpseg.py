@@ -1,6 +1,6 @@
 """Bayesian word segmentation of units, with no translations."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import ClassVar
 
 import numpy as np
@@ -15,6 +15,10 @@ from earlex.words.method import Material, Model, Reads
 from earlex.words.strings import Strings, spelled_again, spelled_lexicon, units_of
 
 NO_CUTS = np.zeros(0, bool)
+# Noisy units seldom repeat a word exactly, so a learned spelling explains whole stretches better
+# than a lexicon does, and next to nothing is cut. Words that recur then hold a fifth of the units
+# or less, against over two thirds of true phones.
+LEAST_RECURRING = 0.5
 
 
 @dataclass(frozen=True)
@@ -22,9 +26,6 @@ class Dpseg(ChainOptions):
     """Goldwater's Dirichlet-process lexicon over units. It needs no translations."""
 
     reads: ClassVar[Reads] = "units"
-    # Discovered units seldom repeat a word exactly, so a learned spelling explains whole stretches
-    # better than a lexicon does, and next to nothing is cut.
-    ON_DISCOVERED_UNITS: ClassVar[dict[str, str]] = {"spelling": "uniform"}
 
     chains: int = 4
     """Independent chains, whose samples are pooled."""
@@ -37,15 +38,24 @@ class Dpseg(ChainOptions):
 
     def samples(self, strings: Strings, runtime: Runtime, held: np.ndarray = NO_CUTS) -> np.ndarray:
         """Rows of `starts` from the posterior, for the units after those whose cuts are `held`."""
-        chains = Chains(self, strings, held)
+        return self._settled(strings, runtime, held)[1]
 
-        def chain(number: int) -> np.ndarray:
-            def run() -> State:
-                return {"samples": chains.run(runtime.rng("dpseg", number))}
+    def _settled(
+        self, strings: Strings, runtime: Runtime, held: np.ndarray
+    ) -> tuple[bool, np.ndarray]:
+        """Whether a learned spelling had to give way to the uniform one, and the samples."""
+        samples = self._sampled(strings, runtime, held)
+        if self.spelling == "auto":
+            starts = np.append(held, samples[-1])
+            word = strings.spellings(starts)[np.cumsum(starts) - 1]
+            if np.mean(np.bincount(word[starts])[word] > 1) < LEAST_RECURRING:
+                return True, replace(self, spelling="uniform")._sampled(strings, runtime, held)
+        return False, samples
 
-            return runtime.kept(f"dpseg {len(held)} {number}", run)["samples"]
-
-        return np.concatenate(list(runtime.map(chain, range(self.chains), "Sampling words")))
+    def _sampled(self, strings: Strings, runtime: Runtime, held: np.ndarray) -> np.ndarray:
+        shared = Chains(self, strings, held), runtime
+        found = runtime.map(_chain, range(self.chains), "Sampling words", shared)
+        return np.concatenate(list(found))
 
     def vote(self, samples: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The cuts, and for each word the share of the samples that have exactly that word."""
@@ -59,12 +69,21 @@ class Dpseg(ChainOptions):
 
     def fit(self, material: Material, runtime: Runtime) -> tuple[Model, Lexicon]:
         strings = Strings.of(units_of(material))
-        words = self.vote(self.samples(strings, runtime))
-        lexicon, state = spelled_lexicon(material, strings, *words)
-        return Model(self, state), lexicon
+        noisy, samples = self._settled(strings, runtime, NO_CUTS)
+        lexicon, state = spelled_lexicon(material, strings, *self.vote(samples))
+        return Model(self, state | {"noisy": np.array(noisy)}), lexicon
 
     def apply(self, state: State, material: Material, runtime: Runtime) -> Lexicon:
         fitted = Strings.from_state(state)
         strings = Strings.of(units_of(material), fitted.names)
-        words = self.vote(self.samples(fitted.then(strings), runtime, state["starts"]))
-        return spelled_again(state, material, strings, *words)
+        method = replace(self, spelling="uniform") if state.get("noisy") else self
+        samples = method._sampled(fitted.then(strings), runtime, state["starts"])
+        return spelled_again(state, material, strings, *self.vote(samples))
+
+
+def _chain(chains: Chains, runtime: Runtime, number: int) -> np.ndarray:
+    def run() -> State:
+        return {"samples": chains.run(runtime.rng("dpseg", number))}
+
+    name = f"dpseg {chains.options.spelling} {len(chains.held)} {number}"
+    return runtime.kept(name, run)["samples"]
