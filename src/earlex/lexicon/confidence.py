@@ -16,7 +16,9 @@ ROUNDING = -6.0
 SUREST = 0.95
 # Two entries are as likely as not one word at this cosine, or at so much less if they share a
 # gloss; the odds change by e over the last.
-TWINS, SAME_GLOSS, SOFTNESS = 0.7, 0.3, 0.07
+TWINS, SAME_GLOSS, SOFTNESS = 0.8, 0.25, 0.07
+# Of two such twins, the better is the likelier word, times its size to this power.
+SIZE = 0.25
 
 
 def confidence_of(groups: Groups, firmness: np.ndarray, runtime: Runtime) -> np.ndarray:
@@ -31,7 +33,7 @@ def confidence_of(groups: Groups, firmness: np.ndarray, runtime: Runtime) -> np.
         + ROUNDING * (np.ceil(2 * size / 3) / size - 2 / 3)
     )
     word = SUREST * expit(odds) * np.interp(size, [1, 2, 3], [0.1, 0.3, 1])
-    own, rival, cosine, same_gloss = groups.rivals(word, runtime)
+    own, rival, cosine, same_gloss = groups.rivals(word * size**SIZE, runtime)
     twin = expit((cosine + SAME_GLOSS * same_gloss - TWINS) / SOFTNESS)
     word[own] *= (1 - twin * word[rival]).prod(1)
     return word

@@ -26,6 +26,16 @@ class Glosses:
     """How many distinct translated sentences the group is heard in."""
     coverage: np.ndarray
     """Those, as a share of the sentences that have the word; 1 at most."""
+    together: sparse.csr_array
+    """Groups by words: how many of a group's sentences have the word."""
+
+    def borne_out(self, group: np.ndarray, other: np.ndarray) -> np.ndarray:
+        """Whether at least half of each group's sentences have the gloss of the other group."""
+        group, word = np.broadcast_arrays(group, self.word[other])
+        hits = np.zeros(word.shape)
+        if (word >= 0).any():
+            hits[word >= 0] = self.together[group[word >= 0], word[word >= 0]]
+        return 2 * hits >= self.sentences[group].clip(1)
 
 
 def telling_words(
@@ -47,7 +57,7 @@ def telling_words(
     word[row[order]], best[row[order]] = column[order], nats[order]
     spread = np.append(has[np.unique(sentence)].sum(0), np.inf)[word]
     text = tuple(translations.words[w] if w >= 0 else "" for w in word.tolist())
-    return Glosses(word, text, best, sentences, (sentences / spread).clip(max=1))
+    return Glosses(word, text, best, sentences, (sentences / spread).clip(max=1), together.tocsr())
 
 
 def gloss_groups(

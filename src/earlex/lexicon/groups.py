@@ -44,12 +44,12 @@ class Groups:
 
     def rivals(self, strength: np.ndarray, runtime: Runtime) -> tuple[np.ndarray, ...]:
         """The groups that recur and, for each, its nearest: their numbers, their cosines (0 unless
-        they are stronger), and whether they have its gloss."""
+        they are stronger), and whether its translations have their gloss."""
         own = np.flatnonzero(self.size > 1)
         if not len(own):
             return own, np.zeros((0, 1), int), np.zeros((0, 1)), np.zeros((0, 1), bool)
         near, cosine = neighbours(self.centre[own], self.centre[own], RIVALS, runtime)
-        rank, gloss = np.argsort(np.argsort(strength[own], kind="stable")), self.glosses.word[own]
+        rank = np.argsort(np.argsort(strength[own], kind="stable"))
         stronger = rank[near] > rank[:, None]
-        same = (gloss[near] == gloss[:, None]) & (gloss[near] >= 0)
+        same = self.glosses.borne_out(own[:, None], own[near])
         return own, own[near], cosine * stronger, same & stronger

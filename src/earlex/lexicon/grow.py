@@ -20,7 +20,7 @@ from earlex.store import State
 NEIGHBOURS, LINKS = 30, 10
 # Cosines: of a token that shares a gloss, of a new token with its entry's centre, and of two
 # entries that are merged, with the same gloss and without.
-WITH_GLOSS, NEARNESS, MERGE_GLOSSED, MERGE = 0.5, 0.65, 0.8, 0.93
+WITH_GLOSS, NEARNESS, MERGE_GLOSSED, MERGE = 0.5, 0.65, 0.82, 0.93
 # In nats: the surprise of a gloss that starts an entry.
 SEED_SURPRISE = 4.0
 
@@ -46,11 +46,8 @@ def grow(
     for word in known:
         names = _obeying(names, word)
     groups = Groups.of(names, embedded, tokens.owner, translations)
-    confidence, group, gloss = (
-        confidence_of(groups, firmness, runtime),
-        groups.of_token,
-        groups.glosses.text,
-    )
+    confidence = confidence_of(groups, firmness, runtime)
+    group, gloss = groups.of_token, groups.glosses.text
     fit = dot_pairs(embedded, np.arange(len(group)), groups.centre, group).clip(0, 1)
     shown = tuple(gloss[g] for g in group)
     lexicon = Lexicon(

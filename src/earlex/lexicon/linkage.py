@@ -7,7 +7,7 @@ from earlex.lexicon.groups import sums
 
 # Two groups join if the mean cosine between their tokens is above the first number, plus the
 # second times the log of the smaller one's size: that much evidence must show more likeness.
-ALIKE, STRICTER = 0.58, 0.06
+ALIKE, STRICTER = 0.62, 0.05
 # A pair this far short of that is not looked at again.
 HOPELESS = 0.1
 MOST_ROUNDS = 40
