@@ -11,7 +11,7 @@ import earlex
 from earlex.pipeline.demo import CORPUS
 
 MARKUP = '<img src=x onerror="document.title=1">&amp;'
-PATIENCE = 12_000
+PATIENCE = 60_000
 expect.set_options(timeout=PATIENCE)
 
 

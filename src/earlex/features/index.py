@@ -12,6 +12,7 @@ from earlex.algo.pooling import pool
 from earlex.algo.subsequence import best_fits
 from earlex.data import MS, Frames, Segments, offsets_of
 from earlex.features.packing import frame_counts
+from earlex.nn.embedder import Embedder
 from earlex.runtime import Runtime
 from earlex.store import atomic
 
@@ -19,29 +20,28 @@ HOP = 20 * MS
 BLOCK_ROWS = 16_384
 # A match may hold pauses, but none that makes it longer than twice the query and this.
 SLACK = 200 * MS
-# Paths that end side by side are one place, so each place takes up about so many candidates.
-ENDS_IN_PLACE = 12
+# One place gives several peaks of the score: about so many, and more the longer the query is.
+PEAKS_IN_PLACE = 4
 
 
-def projected(frames: Frames, axes: np.ndarray) -> Iterator[np.ndarray]:
-    """Blocks of unit-length rows, one for each `HOP`. `axes` takes shorter frames side by side."""
+def projected(frames: Frames, embedder: Embedder) -> Iterator[np.ndarray]:
+    """Blocks of unit-length rows, one for each `HOP`. Shorter frames are laid side by side."""
     ratio, offsets = HOP // frames.hop, offsets_of(frame_counts(frames.speech, HOP))
-    matrix = torch.tensor(axes).float()
     for first in range(0, offsets[-1], BLOCK_ROWS):
         own = np.arange(first, min(first + BLOCK_ROWS, offsets[-1]))
         stretch = np.searchsorted(offsets, own, "right") - 1
         rows = (frames.offsets[stretch] + ratio * (own - offsets[stretch]))[:, None]
         rows = np.minimum(rows + np.arange(ratio), frames.offsets[stretch + 1, None] - 1)
         values = torch.from_numpy(frames.read(rows)).flatten(1).float()
-        yield torch.nn.functional.normalize(values @ matrix).numpy()
+        yield torch.nn.functional.normalize(embedder(values).detach()).numpy()
 
 
-def write_index(path: Path, frames: Frames, axes: np.ndarray, runtime: Runtime) -> None:
+def write_index(path: Path, frames: Frames, embedder: Embedder, runtime: Runtime) -> None:
     rows = int(frame_counts(frames.speech, HOP).sum())
-    header = {"descr": "<f2", "fortran_order": False, "shape": (rows, axes.shape[1])}
+    header = {"descr": "<f2", "fortran_order": False, "shape": (rows, len(embedder.bias))}
     with atomic(path) as unfinished, unfinished.open("wb") as file:
         np.lib.format.write_array_header_1_0(file, header)
-        for block in runtime.track(projected(frames, axes), "Indexing", -(-rows // BLOCK_ROWS)):
+        for block in runtime.track(projected(frames, embedder), "Indexing", -(-rows // BLOCK_ROWS)):
             file.write(torch.from_numpy(block).half().numpy().tobytes())
 
 
@@ -111,11 +111,12 @@ class Index:
         frames, low = self.frames, max(at - 2 * len(query), 0)
         block = torch.from_numpy(self.read(low, at + BLOCK_ROWS))
         score, first = (column[at - low :] for column in best_fits((query @ block.T).numpy()))
-        most = min(ENDS_IN_PLACE * count, len(score))
-        top = np.argpartition(-score, most - 1)[:most]
+        around = np.pad(score, 1, constant_values=-np.inf)
+        peaks = np.flatnonzero((score > around[:-2]) & (score >= around[2:]))
+        top = peaks[np.argsort(-score[peaks])[: (PEAKS_IN_PLACE + len(query) // 4) * count]]
         score, first, last = score[top], low + first[top], at + top
         speech, a, b = frames.speech, frames.stretch_of(first), frames.stretch_of(last)
         start = speech.start[a] + (first - frames.offsets[a]) * HOP
         end = np.minimum(speech.start[b] + (last + 1 - frames.offsets[b]) * HOP, speech.end[b])
-        fits = (speech.owner[a] == speech.owner[b]) & (end - start <= longest) & np.isfinite(score)
+        fits = (speech.owner[a] == speech.owner[b]) & (end - start <= longest)
         return tuple(column[fits] for column in (score, first, last + 1, start, end))

@@ -81,7 +81,9 @@ class Layer:
             members = [(at, mark) for at, mark in placed if mark.kind == Kind.MEMBER]
             marks = [(at, mark) for at, mark in placed if mark.kind != Kind.MEMBER]
             # An update has already said which of its entries are the words that it knew.
-            claims = self._claims(members) if members and decision.id > self.guesses.learned else []
+            own = any(value == str(self.guesses.edition) for _, _, value in decision.facts)
+            learned = decision.id <= self.guesses.learned and not own
+            claims = self._claims(members) if members and not learned else []
             self._read[decision.id] = _Read(marks, members, claims)
         return self._read[decision.id]
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from earlex.audio import decode, read
-from earlex.data import SECOND, Corpus, Recording, Segments, Utterance, samples
+from earlex.data import SECOND, Corpus, Frames, Recording, Segments, Utterance, samples
 from earlex.data.wording import some
 from earlex.errors import EarlexError
 from earlex.features.extract import extract
@@ -16,10 +16,12 @@ from earlex.features.index import HOP, Index, projected, write_index
 from earlex.features.speech import SpeechOptions, detect_speech
 from earlex.formats.run_folder import MODEL, PathLike, Run, open_run
 from earlex.lexicon.places import Finder
+from earlex.nn.embedder import Embedder
 from earlex.pipeline.reopen import Reopened
 from earlex.pipeline.review import Review
 from earlex.runtime import Runtime
-from earlex.store import State, cache_path, digest, read_state, write_state
+from earlex.store import State, cache_path, digest, part, prefixed, read_state, write_state
+from earlex.words.grounded.migrate import migrated
 from earlex.words.grounded.space import Space
 
 PLACES, MOST_PLACES = 20, 1000
@@ -51,7 +53,7 @@ class Searcher:
 
     @cached_property
     def _stored(self) -> tuple[Path, State]:
-        """The index's file, and its speech, axes and average speaker."""
+        """The index's file, and its speech, embedder and average speaker."""
         run, reopened = self.run, self.reopened
         speech = run.lexicon.tokens.joined()
         speakers = [u.speaker for u in run.corpus.utterances]
@@ -63,15 +65,18 @@ class Searcher:
         with self.runtime.step("search", key):
             if not (path.exists() and about.exists()):
                 frames, average = reopened.features(reopened.options)
-                axes = (
-                    reopened.state.get("model.axes") if run.record["method"] == "grounded" else None
-                )
-                if axes is None:
-                    axes = np.tile(Space.of(frames).first_axes(), (HOP // frames.hop, 1))
-                heard = reopened.speech.select(run.corpus.ids)
-                write_state(about, {"axes": axes, "average": average, **heard.arrays()})
-                write_index(path, frames, axes, self.runtime)
+                heard, weights = reopened.speech.select(run.corpus.ids), self._embedder(frames)
+                write_state(about, {"average": average, **heard.arrays(), **weights})
+                write_index(path, frames, Embedder.of(part("embedder", weights)), self.runtime)
         return path, read_state(about)
+
+    def _embedder(self, frames: Frames) -> State:
+        """The one that `grounded` learned, or else the frames' principal axes."""
+        model = (
+            part("model", self.reopened.state) if self.run.record["method"] == "grounded" else {}
+        )
+        model = model or {"axes": np.tile(Space.of(frames).first_axes(), (HOP // frames.hop, 1))}
+        return prefixed("embedder", part("embedder", migrated(model)))
 
     @cached_property
     def index(self) -> Index:
@@ -101,7 +106,8 @@ class Searcher:
         _check(length, count)
         about = self._stored[1]
         frames, _ = extract(corpus, speech, self.reopened.encoder, quiet, about["average"])
-        return self._places(np.concatenate(list(projected(frames, about["axes"]))), length, count)
+        blocks = projected(frames, Embedder.of(part("embedder", about)))
+        return self._places(np.concatenate(list(blocks)), length, count)
 
     def _places(self, query: np.ndarray, length: int, count: int) -> list[Place]:
         places, scores = self.index.search(query, length, count, self.runtime)

@@ -14,7 +14,7 @@ from earlex.errors import EarlexError
 from earlex.formats.guesses import write_update
 from earlex.formats.run_folder import UPDATE, Run
 from earlex.lexicon.decided import Layer
-from earlex.lexicon.describe import gloss_groups
+from earlex.lexicon.describe import telling_words
 from earlex.lexicon.places import Finder, Places
 from earlex.lexicon.regroup import regroup
 from earlex.lexicon.translations import Translations
@@ -96,7 +96,7 @@ def _ranked(
         return np.array([*values, *[filler] * (size - len(laid))], type(filler))
 
     tokens, moved, kept = replace(laid.tokens, label=label), label != laid.tokens.label, fresh.kept
-    found, _ = gloss_groups(Translations.of(run.corpus), tokens.owner[kept], label[kept], size)
+    found = telling_words(Translations.of(run.corpus), tokens.owner[kept], label[kept], size).text
     gloss, spelling = (
         np.array([*t, *[""] * (size - len(t))], object) for t in (laid.gloss, laid.spelling)
     )

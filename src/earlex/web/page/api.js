@@ -5,11 +5,15 @@ export const changes = new EventTarget();
 
 export async function fetched(name, options) {
   const response = await fetch(`api/${name}`, options).catch(() => {
-    throw new Error("Earlex is not answering. Earlier decisions are saved: start `earlex review` again.");
+    throw new Error(
+      "Earlex is not answering. Earlier decisions are saved: start `earlex review` again.",
+    );
   });
   if (response.ok) return response;
   const { error } = await response.json().catch(() => ({}));
-  throw Object.assign(new Error(error ?? "Earlex failed at this: its terminal says why."), { stale: response.status === 409 });
+  throw Object.assign(new Error(error ?? "Earlex failed at this: its terminal says why."), {
+    stale: response.status === 409,
+  });
 }
 
 async function answer(name, options) {
@@ -19,6 +23,8 @@ async function answer(name, options) {
   return content;
 }
 
-export const address = (name, values) => `${name}?${new URLSearchParams(Object.entries(values).filter(([, value]) => value != null))}`;
+export const address = (name, values) =>
+  `${name}?${new URLSearchParams(Object.entries(values).filter(([, value]) => value != null))}`;
 export const get = (name, values = {}) => answer(address(name, values));
-export const post = (name, values = {}) => answer(name, { method: "POST", body: values instanceof Blob ? values : JSON.stringify(values) });
+export const post = (name, values = {}) =>
+  answer(name, { method: "POST", body: values instanceof Blob ? values : JSON.stringify(values) });

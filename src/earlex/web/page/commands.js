@@ -3,7 +3,15 @@
 import { h, notify } from "./dom.js";
 import { refresh } from "./router.js";
 
-const NAMES = { " ": "Space", ArrowUp: "↑", ArrowDown: "↓", ArrowLeft: "←", ArrowRight: "→", Backspace: "⌫", Escape: "Esc" };
+const NAMES = {
+  " ": "Space",
+  ArrowUp: "↑",
+  ArrowDown: "↓",
+  ArrowLeft: "←",
+  ArrowRight: "→",
+  Backspace: "⌫",
+  Escape: "Esc",
+};
 const waiting = [];
 
 // With `urgent`, the work comes right after the one that is running.
@@ -29,15 +37,23 @@ async function runAll() {
 
 // A handler for an event, that takes its turn among the commands.
 export const queued = (work) => (event) => {
-  event?.stopPropagation();
+  event.stopPropagation();
   run(work);
 };
 
-export const keyLabel = (key) => h("kbd", key.replace("Shift+", "⇧").replace("Control+", "Ctrl ").replace(/[^⇧ ]+$|^ $/, (own) => NAMES[own] ?? (own.length > 1 ? own : own.toUpperCase())));
+export function keyLabel(key) {
+  const own = key.replace("Shift+", "");
+  return h("kbd", own !== key && "⇧", NAMES[own] ?? (own.length > 1 ? own : own.toUpperCase()));
+}
 
-// A command is { key, label, run }; `repeats` lets a held key go on.
+// A command is { key, label, run }. `also` has further keys, and `repeats` lets a held key go on.
 export function button(command, { label = command.label, kind = "", ...more } = {}) {
-  return h(`button.${kind}`, { onclick: queued(command.run), title: command.label, ...more }, label, keyLabel(command.key));
+  return h(
+    `button.${kind}`,
+    { onclick: queued(command.run), title: command.label, ...more },
+    label,
+    keyLabel(command.key),
+  );
 }
 
 // On a keyboard for another script, a letter's key counts as the Latin one in its place.
@@ -50,28 +66,45 @@ function keyOf(event) {
 
 // Text that was typed before its box was ready.
 function typeInto(input, key) {
-  if ([...key].length > 1 && key !== "Backspace") return input.dispatchEvent(new KeyboardEvent("keydown", { key }));
+  if ([...key].length > 1 && key !== "Backspace")
+    return input.dispatchEvent(new KeyboardEvent("keydown", { key }));
   const { selectionStart: start, selectionEnd: end } = input;
-  if (key === "Backspace") input.setRangeText("", start < end ? start : Math.max(start - 1, 0), end, "end");
+  if (key === "Backspace")
+    input.setRangeText("", start < end ? start : Math.max(start - 1, 0), end, "end");
   else input.setRangeText(key, start, end, "end");
   input.dispatchEvent(new Event("input"));
 }
 
 export function listen(commands) {
-  const find = (key) => commands().find((command) => command.key === key || command.also?.includes(key));
+  const find = (key) =>
+    commands().find((command) => command.key === key || command.also?.includes(key));
   // A clicked button gives the keys back, so that Space plays and does not press it again.
-  addEventListener("click", (event) => event.detail && event.target.closest("button, [type=checkbox]")?.blur(), true);
-  addEventListener("keydown", (event) => {
-    if (!event.isTrusted) return;
-    const key = keyOf(event), pressing = [" ", "Enter"].includes(key) && event.target.closest("button");
-    // Once a key is waiting, those after it wait too, so that they stay in order.
-    const behind = waiting.some((work) => work.isKey), typed = [...event.key].length === 1 && !key.startsWith("Control+");
-    if (event.altKey || pressing || (!behind && event.target.closest("input, select, dialog"))) return;
-    if (!find(key) && !(behind && typed)) return;
-    event.preventDefault();
-    event.stopPropagation();
-    if (event.repeat && (waiting.length || !find(key)?.repeats)) return;
-    const work = () => (document.activeElement.matches("input") ? typeInto(document.activeElement, event.key) : find(key)?.run());
-    run(Object.assign(work, { isKey: true }));
-  }, true);
+  addEventListener(
+    "click",
+    (event) => event.detail && event.target.closest("button, [type=checkbox]")?.blur(),
+    true,
+  );
+  addEventListener(
+    "keydown",
+    (event) => {
+      if (!event.isTrusted) return;
+      const key = keyOf(event),
+        pressing = [" ", "Enter"].includes(key) && event.target.closest("button");
+      // Once a key is waiting, those after it wait too, so that they stay in order.
+      const behind = waiting.some((work) => work.isKey),
+        typed = [...event.key].length === 1 && !key.startsWith("Control+");
+      if (event.altKey || pressing || (!behind && event.target.closest("input, select, dialog")))
+        return;
+      if (!find(key) && !(behind && typed)) return;
+      event.preventDefault();
+      event.stopPropagation();
+      if (event.repeat && (waiting.length || !find(key)?.repeats)) return;
+      const work = () =>
+        document.activeElement.matches("input")
+          ? typeInto(document.activeElement, event.key)
+          : find(key)?.run();
+      run(Object.assign(work, { isKey: true }));
+    },
+    true,
+  );
 }

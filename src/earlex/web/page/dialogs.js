@@ -9,8 +9,19 @@ const CHOICES = 8;
 
 function open(title, ...content) {
   const close = () => (dialog.close(), dialog.remove());
-  const dialog = h("dialog", { onclose: close, onclick: (event) => event.target === dialog && close() },
-    h(".box", h(".top", h("h2", title), h("button.quiet", { onclick: close, tabIndex: -1 }, "Close", keyLabel("Escape"))), content));
+  const dialog = h(
+    "dialog",
+    { onclose: close, onclick: (event) => event.target === dialog && close() },
+    h(
+      ".box",
+      h(
+        ".top",
+        h("h2", title),
+        h("button.quiet", { onclick: close, tabIndex: -1 }, "Close", keyLabel("Escape")),
+      ),
+      content,
+    ),
+  );
   document.body.append(dialog);
   dialog.showModal();
   dialog.querySelector("input")?.focus();
@@ -19,36 +30,83 @@ function open(title, ...content) {
 }
 
 const entered = (event) => event.key === "Enter" && !event.isComposing;
-const field = (value, more) => h("input", { value, dir: "auto", spellcheck: false, autocomplete: "off", autocapitalize: "off", maxLength: 500, ...more });
+const field = (value, more) =>
+  h("input", {
+    value,
+    dir: "auto",
+    spellcheck: false,
+    autocomplete: "off",
+    autocapitalize: "off",
+    maxLength: 500,
+    ...more,
+  });
 
 export function askText(title, value, hint, save) {
   const submit = () => (close(), run(() => save(input.value), true));
-  const input = field(value, { ariaLabel: title, onkeydown: (event) => entered(event) && submit() });
-  const close = open(title, h(".line", input, h("button.main", { onclick: submit }, "Save", keyLabel("Enter"))), h("p.hint", hint));
+  const input = field(value, {
+    ariaLabel: title,
+    onkeydown: (event) => entered(event) && submit(),
+  });
+  const close = open(
+    title,
+    h(".line", input, h("button.main", { onclick: submit }, "Save", keyLabel("Enter"))),
+    h("p.hint", hint),
+  );
 }
 
 // `choose` gets an entry other than `but`, or null for the choice called `fresh`. Its kin come first.
 export function pickEntry(title, { but, fresh }, choose) {
-  let choices = [], at = 0, loading;
+  let choices = [],
+    at = 0,
+    loading;
   // Keys that follow go to the page, though the choices may still be loading.
   const submit = () => {
     close();
-    run(async () => (await loading, choices[at] === undefined ? notify("No other entry matches", true) : choose(choices[at])), true);
+    run(
+      async () => (
+        await loading,
+        choices[at] === undefined ? notify("No other entry matches", true) : choose(choices[at])
+      ),
+      true,
+    );
   };
   const draw = () => {
-    fill(list, choices.map((entry, i) => h(`li.row.${i === at ? "selected" : ""}`, { onclick: () => ((at = i), submit()) },
-      entry && h("button.play", { ariaLabel: "Play", tabIndex: -1, onclick: (event) => (event.stopPropagation(), play([entry.token])) }),
-      entry ? entryRow(entry) : h("b", fresh))), !choices.length && h("li.hint", "No other entry matches."));
+    fill(
+      list,
+      choices.map((entry, i) =>
+        h(
+          `li.row.${i === at ? "selected" : ""}`,
+          { onclick: () => ((at = i), submit()) },
+          entry &&
+            h("button.play", {
+              ariaLabel: "Play",
+              tabIndex: -1,
+              onclick: (event) => (event.stopPropagation(), play([entry.token])),
+            }),
+          entry ? entryRow(entry) : h("b", fresh),
+        ),
+      ),
+      !choices.length && h("li.hint", "No other entry matches."),
+    );
     reveal(list.children[at]);
   };
   const search = () => {
-    const own = (loading = get("entries", { query: input.value, like: but, rows: CHOICES + 1 }).then(({ rows }) => {
-      if (own !== loading) return;
-      choices = rows.filter((entry) => entry.entry !== but && entry.status !== "rejected").slice(0, CHOICES);
-      if (fresh) choices.splice(input.value ? CHOICES : 0, 0, null);
-      at = 0;
-      draw();
-    }, (error) => notify(error.message, true)));
+    const own = (loading = get("entries", {
+      query: input.value,
+      like: but,
+      rows: CHOICES + 1,
+    }).then(
+      ({ rows }) => {
+        if (own !== loading) return;
+        choices = rows
+          .filter((entry) => entry.entry !== but && entry.status !== "rejected")
+          .slice(0, CHOICES);
+        if (fresh) choices.splice(input.value ? CHOICES : 0, 0, null);
+        at = 0;
+        draw();
+      },
+      (error) => notify(error.message, true),
+    ));
   };
   const onkeydown = (event) => {
     const step = { ArrowDown: 1, ArrowUp: -1 }[event.key];
@@ -59,13 +117,27 @@ export function pickEntry(title, { but, fresh }, choose) {
     if (choices[at]) play([choices[at].token]);
     draw();
   };
-  const input = field("", { placeholder: "Spelling, gloss or number", ariaLabel: title, oninput: search, onkeydown });
+  const input = field("", {
+    placeholder: "Spelling, gloss or number",
+    ariaLabel: title,
+    oninput: search,
+    onkeydown,
+  });
   const list = h("ul.choices");
-  const close = open(title, input, list, h("p.hint", "↑ and ↓ play the entries, and Enter chooses one."));
+  const close = open(
+    title,
+    input,
+    list,
+    h("p.hint", "↑ and ↓ play the entries, and Enter chooses one."),
+  );
   search();
 }
 
 export function showKeys(...groups) {
-  const rows = (commands) => h("dl", commands.map((command) => [h("dt", keyLabel(command.key)), h("dd", command.label)]));
+  const rows = (commands) =>
+    h(
+      "dl",
+      commands.map((command) => [h("dt", keyLabel(command.key)), h("dd", command.label)]),
+    );
   open("Keys", h(".keys", groups.map(rows)));
 }

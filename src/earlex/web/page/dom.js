@@ -1,6 +1,7 @@
 // Builds elements. Users' text enters the page only here, as text nodes.
 
-export const SECOND = 1e6, MS = 1e3;
+export const SECOND = 1e6,
+  MS = 1e3;
 export const byId = (id) => document.getElementById(id);
 
 // `kind` is a tag and its classes, as in "button.play". Children that are false or null are left out.
@@ -26,7 +27,8 @@ export function fill(element, ...children) {
 export const text = (kind, ...children) => h(kind, { dir: "auto" }, ...children);
 
 export const number = (value) => value.toLocaleString("en");
-export const counted = (count, one, many = `${one}s`) => `${number(count)} ${count === 1 ? one : many}`;
+export const counted = (count, one, many = `${one}s`) =>
+  `${number(count)} ${count === 1 ? one : many}`;
 export const percent = (share) => `${100 * share}%`;
 export const clamp = (value, least, most) => Math.max(least, Math.min(value, most));
 export const reveal = (element) => element?.scrollIntoView({ block: "nearest", inline: "nearest" });

@@ -11,22 +11,38 @@ const NEIGHBOURS = 4;
 
 // `extras(example)` gives the end of a row, and `tools()` further buttons for the selected one.
 export function exampleList({ extras, tools }) {
-  const root = h("ol.examples"), toolbar = h(".tools");
-  let examples = [], at = 0, heard = [], meaning = "", several = false;
+  const root = h("ol.examples"),
+    toolbar = h(".tools");
+  let examples = [],
+    at = 0,
+    heard = [],
+    meaning = "",
+    several = false;
 
   function select(index) {
     at = clamp(index, 0, Math.max(examples.length - 1, 0));
     [...root.children].forEach((row, i) => {
       row.classList.toggle("selected", i === at);
-      row.classList.toggle("heard", heard.some((span) => sameSpan(span, examples[i])));
+      row.classList.toggle(
+        "heard",
+        heard.some((span) => sameSpan(span, examples[i])),
+      );
     });
     root.dispatchEvent(new Event("select"));
   }
 
   function hear(spans) {
-    const began = (span) => (select(examples.findIndex((example) => sameSpan(example, span))), reveal(root.children[at]));
     several = spans.length > 1;
-    play(spans, { began, ended: (span) => (heard.push(span), select(at)) });
+    play(spans, {
+      began(span) {
+        select(examples.findIndex((example) => sameSpan(example, span)));
+        reveal(root.children[at]);
+      },
+      ended(span) {
+        heard.push(span);
+        select(at);
+      },
+    });
   }
 
   function step(by) {
@@ -42,41 +58,80 @@ export function exampleList({ extras, tools }) {
 
   function hearSentence() {
     const { utterance, words, start, end } = examples[at];
-    play([{ utterance, start: Math.min(start, words[0]?.start ?? start), end: Math.max(end, words.at(-1)?.end ?? end) }]);
+    play([
+      {
+        utterance,
+        start: Math.min(start, words[0]?.start ?? start),
+        end: Math.max(end, words.at(-1)?.end ?? end),
+      },
+    ]);
   }
 
   const ifAny = (work) => () => examples.length && work();
   const commands = {
-    all: { key: " ", label: "Play the examples one after another, or stop", run: () => (isPlaying() ? stop() : hearAll()) },
+    all: {
+      key: " ",
+      label: "Play the examples one after another, or stop",
+      run: () => (isPlaying() ? stop() : hearAll()),
+    },
     next: { key: "ArrowDown", label: "Next example", repeats: true, run: () => step(1) },
     previous: { key: "ArrowUp", label: "Previous example", repeats: true, run: () => step(-1) },
     again: { key: "r", label: "Play this example again", run: () => step(0) },
     sentence: { key: "p", label: "Play it in its sentence", run: ifAny(hearSentence) },
-    open: { key: "Enter", label: "Open its sentence", run: ifAny(() => go("sentences", examples[at].utterance, examples[at].start)) },
+    open: {
+      key: "Enter",
+      label: "Open its sentence",
+      run: ifAny(() => go("sentences", examples[at].utterance, examples[at].start)),
+    },
   };
 
   function strip({ words, start, end }) {
-    const inside = (word) => 2 * (Math.min(word.end, end) - Math.max(word.start, start)) > Math.min(word.end - word.start, end - start);
-    const middle = Math.max(words.findIndex((word) => word.end > (start + end) / 2), 0);
+    const inside = (word) =>
+      2 * (Math.min(word.end, end) - Math.max(word.start, start)) >
+      Math.min(word.end - word.start, end - start);
+    const middle = Math.max(
+      words.findIndex((word) => word.end > (start + end) / 2),
+      0,
+    );
     const near = words.slice(Math.max(middle - NEIGHBOURS, 0), middle + NEIGHBOURS + 1);
-    return h(".strip", near.map((word) => h(`span.chip.${word.status}.${inside(word) ? "own" : ""}`, word.spelling || !word.gloss ? spelling(word) : gloss(word))));
+    return h(
+      ".strip",
+      near.map((word) =>
+        h(
+          `span.chip.${word.status}.${inside(word) ? "own" : ""}`,
+          word.spelling || !word.gloss ? spelling(word) : gloss(word),
+        ),
+      ),
+    );
   }
 
   function row(example, index) {
-    const item = h(`li.${example.status ?? ""}`, { onclick: queued(() => step(0)) },
+    const item = h(
+      `li.${example.status ?? ""}`,
+      { onclick: queued(() => step(0)) },
       state.audio && h("button.play", { ariaLabel: "Play this example", tabIndex: -1 }),
-      h(".said",
+      h(
+        ".said",
         example.transcription && text("p.transcription", example.transcription),
         example.translation && text("p.translation", marked(example.translation, meaning)),
-        h(".line", strip(example), h("span.source", { title: example.id }, example.speaker || example.id))),
-      h(".extras", extras(example)));
+        h(
+          ".line",
+          strip(example),
+          h("span.source", { title: example.id }, example.speaker || example.id),
+        ),
+      ),
+      h(".extras", extras(example)),
+    );
     // Whatever is clicked in a row acts on that row.
     item.addEventListener("click", () => run(() => (stop(), select(index))), true);
     return item;
   }
 
   return {
-    root, toolbar, commands, hearAll,
+    root,
+    toolbar,
+    commands,
+    hearAll,
     selected: () => examples[at],
     // After a verdict on one example, goes on as it was: to the next, or through all the rest.
     async onward() {
@@ -87,14 +142,26 @@ export function exampleList({ extras, tools }) {
       select(at + 1);
       hear(examples.slice(at, rest ? undefined : at + 1));
     },
-    heard: () => examples.filter((example) => example.status !== "rejected" && heard.some((span) => sameSpan(span, example))),
+    heard: () =>
+      examples.filter(
+        (example) => example.status !== "rejected" && heard.some((span) => sameSpan(span, example)),
+      ),
     // With `fresh`, they are the examples of something else, and nothing of them has been heard.
     draw(rows, glossed, fresh) {
       [examples, meaning] = [rows, glossed];
       if (fresh) [at, heard] = [0, []];
       fill(root, examples.map(row));
-      const sentence = state.audio && button(commands.sentence, { label: "In its sentence", kind: "quiet" });
-      fill(toolbar, examples.length > 0 && [h("span.hint", "This example:"), tools(), sentence, button(commands.open, { label: "Open", kind: "quiet" })]);
+      const sentence =
+        state.audio && button(commands.sentence, { label: "In its sentence", kind: "quiet" });
+      fill(
+        toolbar,
+        examples.length > 0 && [
+          h("span.hint", "This example:"),
+          tools(),
+          sentence,
+          button(commands.open, { label: "Open", kind: "quiet" }),
+        ],
+      );
       select(at);
     },
   };

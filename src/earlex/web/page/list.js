@@ -6,20 +6,57 @@ export const PAGE = 50;
 
 // `changed` is called when the search or a menu has changed, and `more` for further rows.
 export function sideList({ placeholder, menus = {}, changed, more }) {
-  const leave = (event) => ["Enter", "Escape", "ArrowDown"].includes(event.key) && !event.isComposing && (event.preventDefault(), search.blur());
-  const search = placeholder && h("input", { type: "search", dir: "auto", placeholder, ariaLabel: placeholder, spellcheck: false, oninput: () => run(changed, true), onkeydown: leave });
-  const selects = Object.entries(menus).map(([name, options]) => h("select", { name, ariaLabel: name, onchange: ({ target }) => (target.blur(), run(changed)) },
-    Object.entries(options).map(([value, label]) => h("option", { value }, label))));
-  const summary = h("p.hint"), rows = h("ul.rows");
+  function leave(event) {
+    if (event.isComposing || !["Enter", "Escape", "ArrowDown"].includes(event.key)) return;
+    event.preventDefault();
+    search.blur();
+  }
+
+  const search =
+    placeholder &&
+    h("input", {
+      type: "search",
+      dir: "auto",
+      placeholder,
+      ariaLabel: placeholder,
+      spellcheck: false,
+      oninput: () => run(changed, true),
+      onkeydown: leave,
+    });
+  const selects = Object.entries(menus).map(([name, options]) =>
+    h(
+      "select",
+      { name, ariaLabel: name, onchange: ({ target }) => (target.blur(), run(changed)) },
+      Object.entries(options).map(([value, label]) => h("option", { value }, label)),
+    ),
+  );
+  const summary = h("p.hint"),
+    rows = h("ul.rows");
   return {
-    root: h("aside", h(".filters", search, selects.length > 0 && h(".line", selects), summary), rows),
-    values: () => ({ query: search?.value, ...Object.fromEntries(selects.map((select) => [select.name, select.value])) }),
+    root: h(
+      "aside",
+      h(".filters", search, selects.length > 0 && h(".line", selects), summary),
+      rows,
+    ),
+    values: () => ({
+      query: search?.value,
+      ...Object.fromEntries(selects.map((select) => [select.name, select.value])),
+    }),
     focus: () => (search.focus(), search.select()),
     // Each item is { content, selected, choose }.
     draw(items, heading, unfinished) {
       summary.textContent = heading;
-      fill(rows, items.map((item) => h(`li.row.${item.selected ? "selected" : ""}`, { onclick: queued(item.choose) }, item.content)),
-        unfinished && h("li", h("button.more", { onclick: queued(more) }, "Show more")));
+      fill(
+        rows,
+        items.map((item) =>
+          h(
+            `li.row.${item.selected ? "selected" : ""}`,
+            { onclick: queued(item.choose) },
+            item.content,
+          ),
+        ),
+        unfinished && h("li", h("button.more", { onclick: queued(more) }, "Show more")),
+      );
     },
     reveal: (block = "nearest") => rows.querySelector(".selected")?.scrollIntoView({ block }),
   };

@@ -12,12 +12,27 @@ import { current, drawn, go, refresh, views } from "./router.js";
 import { sentenceView } from "./sentences.js";
 import { similarView } from "./similar.js";
 
-const TITLES = { queue: "Queue", dictionary: "Dictionary", sentences: "Sentences", similar: "Sounds like", overview: "Overview" };
-Object.assign(views, { queue: entryView("queue"), dictionary: entryView("dictionary"), sentences: sentenceView, similar: similarView, overview: overviewView });
+const TITLES = {
+  queue: "Queue",
+  dictionary: "Dictionary",
+  sentences: "Sentences",
+  similar: "Sounds like",
+  overview: "Overview",
+};
+Object.assign(views, {
+  queue: entryView("queue"),
+  dictionary: entryView("dictionary"),
+  sentences: sentenceView,
+  similar: similarView,
+  overview: overviewView,
+});
 
 // The person may go on working meanwhile.
 function update() {
-  watch(post("update")).then(() => notify("Earlex has learned from your decisions"), (error) => (notify(error.message, true), get("state")));
+  watch(post("update")).then(
+    () => notify("Earlex has learned from your decisions"),
+    (error) => notify(error.message, true),
+  );
 }
 
 async function search() {
@@ -25,14 +40,28 @@ async function search() {
   current.search();
 }
 
-const tabs = Object.entries(TITLES).map(([name, label], i) => ({ name, key: `${i + 1}`, label, run: () => go(name) }));
+const tabs = Object.entries(TITLES).map(([name, label], i) => ({
+  name,
+  key: `${i + 1}`,
+  label,
+  run: () => go(name),
+}));
 const commands = {
   undo: { key: "z", also: ["Control+z"], label: "Undo", run: () => reverse("undo") },
-  redo: { key: "Shift+z", also: ["Control+Shift+z", "Control+y"], label: "Redo", run: () => reverse("redo") },
+  redo: {
+    key: "Shift+z",
+    also: ["Control+Shift+z", "Control+y"],
+    label: "Redo",
+    run: () => reverse("redo"),
+  },
   update: { key: "u", label: "Update: learn from the decisions", run: update },
   search: { key: "/", label: "Search", run: search },
   stop: { key: "Escape", label: "Stop the sound", run: stop },
-  keys: { key: "?", label: "Keys", run: () => showKeys(Object.values(current.commands), [...tabs, ...Object.values(commands)]) },
+  keys: {
+    key: "?",
+    label: "Keys",
+    run: () => showKeys(Object.values(current.commands), [...tabs, ...Object.values(commands)]),
+  },
 };
 
 const tools = {
@@ -45,9 +74,15 @@ const tools = {
 function drawState() {
   byId("name").textContent = state.name;
   document.title = `${state.name} · Earlex`;
-  for (const verb of ["undo", "redo"]) Object.assign(tools[verb], { disabled: !state[verb], title: state[verb]?.[1] ?? "" });
-  Object.assign(tools.update, { disabled: state.updating.busy, title: `Learn from ${counted(state.unlearned, "new decision")}` });
-  tools.update.querySelector(".pending").textContent = state.unlearned ? number(state.unlearned) : "";
+  for (const verb of ["undo", "redo"])
+    Object.assign(tools[verb], { disabled: !state[verb], title: state[verb]?.[1] ?? "" });
+  Object.assign(tools.update, {
+    disabled: state.updating.busy,
+    title: `Learn from ${counted(state.unlearned, "new decision")}`,
+  });
+  tools.update.querySelector(".pending").textContent = state.unlearned
+    ? number(state.unlearned)
+    : "";
   if (drawn.edition && drawn.edition !== state.edition) catchUp();
 }
 
@@ -56,14 +91,17 @@ function catchUp() {
   run(() => (drawn.edition !== state.edition || drawn.undo?.[0] !== state.undo?.[0]) && refresh());
 }
 
-fill(byId("tabs"), tabs.map((tab) => {
-  const element = h("button", { title: `Key ${tab.key}`, onclick: queued(tab.run) }, tab.label);
-  element.dataset.view = tab.name;
-  return element;
-}));
+fill(
+  byId("tabs"),
+  tabs.map((tab) => {
+    const element = h("button", { title: `Key ${tab.key}`, onclick: queued(tab.run) }, tab.label);
+    element.dataset.view = tab.name;
+    return element;
+  }),
+);
 fill(byId("tools"), Object.values(tools));
 changes.addEventListener("state", drawState);
 listen(() => [...Object.values(current?.commands ?? {}), ...tabs, ...Object.values(commands)]);
 addEventListener("popstate", queued(refresh));
 addEventListener("focus", () => get("state").then(catchUp, () => {}));
-run(async () => (await get("state"), refresh()));
+run(() => get("state").then(refresh));

@@ -4,18 +4,30 @@ import { MS, SECOND, notify } from "./dom.js";
 
 export const RATE = 16_000;
 // The server sends this much more on each side of a span, and at most this much in all.
-const MARGIN = 20 * MS, LONGEST = 30 * SECOND;
-const WAV_HEADER = 44, GAP_MS = 600, KEPT = 100;
+const MARGIN = 20 * MS,
+  LONGEST = 30 * SECOND;
+const WAV_HEADER = 44,
+  GAP_MS = 600,
+  KEPT = 100;
 export const player = new EventTarget();
 const sounds = new Map();
-let context, source, turn = 0, playing;
+let context,
+  source,
+  turn = 0,
+  playing;
 
 // A sound is its samples, and the time of the first.
 export function load({ utterance, start, end }) {
-  const name = address("sound", { utterance, start, end: Math.min(end, start + LONGEST), edition: state.edition });
+  const name = address("sound", {
+    utterance,
+    start,
+    end: Math.min(end, start + LONGEST),
+    edition: state.edition,
+  });
   if (!sounds.has(name)) {
     const loading = fetched(name).then(async (response) => {
-      const whole = new Int16Array(await response.arrayBuffer(), WAV_HEADER), samples = new Float32Array(whole.length);
+      const whole = new Int16Array(await response.arrayBuffer(), WAV_HEADER),
+        samples = new Float32Array(whole.length);
       for (let i = 0; i < whole.length; i++) samples[i] = whole[i] / 32768;
       return { samples, origin: start - MARGIN };
     });
@@ -34,14 +46,16 @@ export function stop() {
 
 export const isPlaying = () => Boolean(playing);
 // The time in the recording that is being heard, if any.
-export const position = () => (source ? source.from + (context.currentTime - source.began) * SECOND : null);
+export const position = () =>
+  source ? source.from + (context.currentTime - source.began) * SECOND : null;
 
 // Plays the spans one after another, and tells `began` and `ended` of each. It returns at once.
 // With `within`, they are cut exactly from that span's sound.
 export function play(spans, { began, ended, within } = {}) {
   stop();
   if (!state.audio || !spans.length) return;
-  const own = (playing = ++turn), live = () => own === turn;
+  const own = (playing = ++turn),
+    live = () => own === turn;
   context ??= new AudioContext({ sampleRate: RATE });
   context.resume();
   (async () => {
@@ -56,7 +70,9 @@ export function play(spans, { began, ended, within } = {}) {
       source = null;
       ended?.(span);
     }
-  })().catch((error) => notify(error.message, true)).finally(() => live() && stop());
+  })()
+    .catch((error) => notify(error.message, true))
+    .finally(() => live() && stop());
 }
 
 function sounded({ samples, origin }, span) {
@@ -64,7 +80,10 @@ function sounded({ samples, origin }, span) {
   const part = span ? samples.subarray(at(span.start), at(span.end)) : samples;
   const buffer = context.createBuffer(1, Math.max(part.length, 1), RATE);
   buffer.copyToChannel(part, 0);
-  source = Object.assign(new AudioBufferSourceNode(context, { buffer }), { from: span?.start ?? origin, began: context.currentTime });
+  source = Object.assign(new AudioBufferSourceNode(context, { buffer }), {
+    from: span?.start ?? origin,
+    began: context.currentTime,
+  });
   source.connect(context.destination);
   source.start();
   player.dispatchEvent(new Event("sound"));

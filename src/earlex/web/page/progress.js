@@ -3,11 +3,15 @@ import { changes, get, state } from "./api.js";
 import { byId } from "./dom.js";
 
 const POLL_MS = 300;
-let watched = 0, timer = null;
+let watched = 0,
+  timer = null;
 
 function draw() {
-  const [name, work] = state.updating.busy ? ["Updating", state.updating] : ["Searching", state.searching];
-  const bar = byId("progress"), meter = bar.querySelector("progress");
+  const [name, work] = state.updating.busy
+    ? ["Updating", state.updating]
+    : ["Searching", state.searching];
+  const bar = byId("progress"),
+    meter = bar.querySelector("progress");
   bar.hidden = !work.busy;
   bar.firstElementChild.textContent = `${name}: ${work.title.toLowerCase()}`;
   if (work.share === null) meter.removeAttribute("value");

@@ -16,7 +16,8 @@ export async function refresh() {
   if (arrived) {
     stop();
     byId("view").replaceChildren((current = view).root);
-    for (const tab of byId("tabs").children) tab.ariaCurrent = views[tab.dataset.view] === view ? "page" : null;
+    for (const tab of byId("tabs").children)
+      tab.ariaCurrent = views[tab.dataset.view] === view ? "page" : null;
   }
   await view.show(parts.map(Number).filter(Number.isSafeInteger), arrived);
   drawn = { ...state };

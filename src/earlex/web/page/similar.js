@@ -9,18 +9,26 @@ import { current, go, refresh } from "./router.js";
 import { gloss, nameOf, sign, spelling } from "./words.js";
 
 // `query` is a span or a file, and `like` the entry that lies at that span, if any.
-let query = null, places = null, like = null, fresh = false;
+let query = null,
+  places = null,
+  like = null,
+  fresh = false;
 
 // The first search may have to load or make the index, so the keys do not wait for it.
 export async function findLike(wanted) {
-  const own = (query = wanted instanceof File ? wanted : { utterance: wanted.utterance, start: wanted.start, end: wanted.end });
+  const own = (query =
+    wanted instanceof File
+      ? wanted
+      : { utterance: wanted.utterance, start: wanted.start, end: wanted.end });
   places = null;
-  watch(post(own instanceof File ? "clip" : "search", own)).catch((error) => ({ places: [], problems: [error.message] })).then((found) => {
-    if (own !== query) return;
-    [places, fresh] = [found.places, true];
-    for (const problem of found.problems) notify(problem, true);
-    if (current === similarView) run(refresh);
-  });
+  watch(post(own instanceof File ? "clip" : "search", own))
+    .catch((error) => ({ places: [], problems: [error.message] }))
+    .then((found) => {
+      if (own !== query) return;
+      [places, fresh] = [found.places, true];
+      for (const problem of found.problems) notify(problem, true);
+      if (current === similarView) run(refresh);
+    });
   await go("similar");
 }
 
@@ -31,42 +39,76 @@ function add() {
   const place = examples.selected();
   if (!place || !like) return;
   const { utterance, start, end, token } = place;
-  return token ? decide("move", { tokens: [token], into: like.token }, examples.onward) : decide("draw", { utterance, start, end, into: like.token }, examples.onward);
+  return token
+    ? decide("move", { tokens: [token], into: like.token }, examples.onward)
+    : decide("draw", { utterance, start, end, into: like.token }, examples.onward);
 }
 
 const examples = exampleList({
   extras: (place) => [
-    belongs(place) && place.token.status === "confirmed" ? sign("confirmed") : place.token && h("span.hint", belongs(place) ? "in this entry" : `now ${nameOf(place.token)}`),
+    belongs(place) && place.token.status === "confirmed"
+      ? sign("confirmed")
+      : place.token &&
+        h("span.hint", belongs(place) ? "in this entry" : `now ${nameOf(place.token)}`),
     h("span.score", { title: "How alike, from 0 to 1" }, place.score.toFixed(2)),
   ],
   tools: () => like && button(commands.add, { label: `It is ${nameOf(like)}`, kind: "quiet" }),
 });
-const chooser = h("input", { type: "file", accept: "audio/*,video/*", hidden: true, onchange: () => {
-  const [file] = chooser.files;
-  chooser.value = "";
-  if (file) run(() => findLike(file));
-} });
+const chooser = h("input", {
+  type: "file",
+  accept: "audio/*,video/*",
+  hidden: true,
+  onchange: () => {
+    const [file] = chooser.files;
+    chooser.value = "";
+    if (file) run(() => findLike(file));
+  },
+});
 const commands = {
   ...examples.commands,
   add: { key: "y", label: "Yes, it is the word that was searched for", run: add },
   clip: { key: "o", label: "Search for a clip from a file", run: () => chooser.click() },
   back: { key: "b", label: "Back", run: () => history.back() },
 };
-const head = h(".head"), note = h("p.empty");
+const head = h(".head"),
+  note = h("p.empty");
 
 async function show() {
   const span = query instanceof File ? undefined : query;
   const found = places?.length ? await post("describe", { places, like: span }) : { rows: [] };
   like = found.like?.status === "rejected" ? null : found.like;
-  const what = like ? [spelling(like), gloss(like)] : text("span", query?.name ?? (query ? "the selection" : "…"));
-  fill(head,
-    found.rows.length > 0 && h("button.play.large", { title: commands.all.label, onclick: queued(commands.all.run) }),
+  const what = like
+    ? [spelling(like), gloss(like)]
+    : text("span", query?.name ?? (query ? "the selection" : "…"));
+  fill(
+    head,
+    found.rows.length > 0 &&
+      h("button.play.large", { title: commands.all.label, onclick: queued(commands.all.run) }),
     h(".title", h("h1", h("span.plain", "Sounds like"), what)),
-    h(".line", state.audio && button(commands.clip, { label: "Choose a clip" }), query && button(commands.back)));
+    h(
+      ".line",
+      state.audio && button(commands.clip, { label: "Choose a clip" }),
+      query && button(commands.back),
+    ),
+  );
   note.hidden = found.rows.length > 0;
-  note.textContent = !state.audio ? "This run has no audio." : !query ? "Press F on any example or selection, or choose a clip of a word." : places ? "Nothing was found." : "Searching…";
-  examples.draw(found.rows.map((row, i) => ({ ...row, ...places[i] })), like?.gloss ?? "", fresh);
+  note.textContent = !state.audio
+    ? "This run has no audio."
+    : !query
+      ? "Press F on any example or selection, or choose a clip of a word."
+      : places
+        ? "Nothing was found."
+        : "Searching…";
+  examples.draw(
+    found.rows.map((row, i) => ({ ...row, ...places[i] })),
+    like?.gloss ?? "",
+    fresh,
+  );
   fresh = false;
 }
 
-export const similarView = { root: h("section.alone", head, h(".scroller", note, examples.root), examples.toolbar, chooser), commands, show };
+export const similarView = {
+  root: h("section.alone", head, h(".scroller", note, examples.root), examples.toolbar, chooser),
+  commands,
+  show,
+};

@@ -2,24 +2,41 @@
 import { h, percent, text } from "./dom.js";
 
 export const nameOf = (word) => word.spelling || `w${word.entry + 1}`;
-export const spelling = (word) => text(`span.spelling.${word.spelled ? "theirs" : word.spelling ? "guess" : "number"}`, nameOf(word));
+export const spelling = (word) =>
+  text(
+    `span.spelling.${word.spelled ? "theirs" : word.spelling ? "guess" : "number"}`,
+    nameOf(word),
+  );
 export const gloss = (word) => text(`span.gloss.${word.glossed ? "theirs" : "guess"}`, word.gloss);
-export const sameSpan = (a, b) => a?.utterance === b?.utterance && a?.start === b?.start && a?.end === b?.end;
+export const sameSpan = (a, b) =>
+  a?.utterance === b?.utterance && a?.start === b?.start && a?.end === b?.end;
 
 const SIGNS = { confirmed: "✓", rejected: "✕", edited: "✎" };
 export const sign = (status) => h(`span.sign.${status}`, { title: status }, SIGNS[status]);
 
 export function confidence({ confidence, status }) {
   if (status in SIGNS) return sign(status);
-  return h("span.meter", { title: `Confidence ${confidence.toFixed(2)}` }, h("i", { style: { width: percent(confidence) } }));
+  return h(
+    "span.meter",
+    { title: `Confidence ${confidence.toFixed(2)}` },
+    h("i", { style: { width: percent(confidence) } }),
+  );
 }
 
 export function entryRow(entry) {
-  return [h("span.words", spelling(entry), gloss(entry)), h("span.count", `${entry.count}×`), h("span.standing", confidence(entry))];
+  return [
+    h("span.words", spelling(entry), gloss(entry)),
+    h("span.count", `${entry.count}×`),
+    h("span.standing", confidence(entry)),
+  ];
 }
 
 // The text, with a mark on each of its words that is the gloss.
 export function marked(sentence, gloss) {
   const wanted = gloss.normalize().toLowerCase();
-  return sentence.split(/([\p{L}\p{M}\p{N}]+)/u).map((piece) => (piece && piece.normalize().toLowerCase() === wanted ? h("mark", piece) : piece));
+  return sentence
+    .split(/([\p{L}\p{M}\p{N}]+)/u)
+    .map((piece) =>
+      piece && piece.normalize().toLowerCase() === wanted ? h("mark", piece) : piece,
+    );
 }
