@@ -26,6 +26,8 @@ PASSES, MOST_PASSES, LEAST_STEPS, MOST_STEPS = 4, 12, 30, 150
 # Matches found by sound alone run on into the next words more often. So they have a smaller vote,
 # and are not looked for where the translations give enough pairs.
 SOUND_VOTE, ENOUGH_PAIRS = 0.25, 15_000
+# Of the shipped detector's phone vectors in a match, beside the learned space's 1.
+PHONE_WEIGHT = 0.5
 # At a frame, the detector's opinion weighs as much as so many of the matches there.
 DETECTOR_VOTES = 10
 
@@ -57,7 +59,7 @@ class Rounds:
     ) -> Self:
         heard, rows = _sample(frames, translations, runtime)
         sounds = sounds[rows].astype(np.float32)
-        sounds = 0.5 * _unit(sounds - sounds.mean(0))
+        sounds = PHONE_WEIGHT * _unit(sounds - sounds.mean(0))
         words *= len(heard) / len(frames)
         return cls(heard, rows, translations, Space.of(heard), sounds, words, partners, neighbours)
 

@@ -1,0 +1,78 @@
+"""Prints what each part of the default method adds: its scores with that part taken out."""
+
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Any
+from unittest.mock import patch
+
+import numpy as np
+
+from benchmarks.common import arguments, percent, print_table, read_rows, write_rows
+from earlex import metrics
+from earlex.formats.alignments import read_alignments
+from earlex.formats.glosses import read_glosses
+from earlex.pipeline.prepare import prepare
+from earlex.pipeline.settings import Settings
+from earlex.runtime import Runtime
+from earlex.words.grounded.method import Grounded
+from earlex.words.method import Material
+
+GROUNDED, LEXICON = "earlex.words.grounded", "earlex.lexicon"
+# The settings, and the names in the source, that take each part out.
+WITHOUT: dict[str, dict[str, Any]] = {
+    "nothing": {},
+    "all learning": {"rounds": 0},
+    "rounds after the first": {"rounds": 1},
+    "pairs by meaning": {"partners": 0},
+    "pairs by sound": {"neighbours": 0},
+    "the learned space": {f"{GROUNDED}.space.Space.learned_axes": lambda s, *_: s.first_axes()},
+    "the shipped phone vectors": {f"{GROUNDED}.rounds.PHONE_WEIGHT": 0},
+    "the pull of known edges": {f"{GROUNDED}.teacher.EDGE_PULL": 0},
+    "the shipped curve in the mix": {f"{GROUNDED}.method._trust": lambda *_: 0.0},
+    "the matches' own votes": {f"{GROUNDED}.rounds.DETECTOR_VOTES": 1e9},
+    "the learned embedding": {"earlex.nn.embedder.MOST_STEPS": 0},
+    "groups around glosses": {f"{LEXICON}.grow.SEED_SURPRISE": np.inf},
+    "linking by sound": {f"{LEXICON}.linkage.MOST_ROUNDS": 0},
+    "merging": {f"{LEXICON}.grow.MERGE": 2, f"{LEXICON}.grow.MERGE_GLOSSED": 2},
+}
+# The rows of each corpus's table: an hour of Mboshi, and 20 minutes of Arctic.
+CORPORA = {"mboshi": slice(2500, 3650), "arctic": slice(0, 390)}
+Trial = Callable[[dict[str, Any]], list[object]]
+
+
+def trial(material: Material, corpus: Path) -> Trial:
+    words, phones = (
+        read_alignments(corpus / name).select(material.corpus.ids)
+        for name in ("gold.wrd", "gold.phn")
+    )
+    listed = read_glosses(corpus / "glosses.tsv") if (corpus / "glosses.tsv").exists() else None
+
+    def scores(changes: dict[str, Any]) -> list[object]:
+        with ExitStack() as stack:
+            for name in (name for name in changes if "." in name):
+                stack.enter_context(patch(name, changes[name]))
+            method = Grounded(**{name: changes[name] for name in changes if "." not in name})
+            _, lexicon = method.fit(material, Runtime())
+        found = metrics.lexicon_scores(lexicon.tokens, words, lexicon.gloss, listed).values()
+        token = percent(metrics.boundary_and_token(lexicon.tokens, words, phones), "token")
+        return [token, ", ".join(str(count) for count in found if count is not None)]
+
+    return scores
+
+
+def trials(data: Path, work: Path) -> Iterator[Trial]:
+    for name, rows in CORPORA.items():
+        table = write_rows(read_rows(data / name)[rows], work / "ablation.tsv")
+        prepared = prepare([table], None, None, Settings.of("grounded", {}), Runtime())
+        yield trial(prepared.material, data / name)
+
+
+if __name__ == "__main__":
+    args = arguments(__doc__).parse_args()
+    ready = list(trials(args.data, args.work))
+    header = [f"{name}: {score}" for name in CORPORA for score in ("token F", "lexicon")]
+    print_table(
+        ["without", *header],
+        ([part, *(cell for t in ready for cell in t(WITHOUT[part]))] for part in WITHOUT),
+    )
