@@ -30,9 +30,8 @@ def recording_of(run: Run, utterance: int) -> Recording:
         raise EarlexError(f"{run.folder} was made without audio")
     if not path.exists():
         raise EarlexError(f"{path} is missing: put it back, or run `earlex discover` again")
-    recording = decode(
-        path, InputOptions(channel=run.record["settings"]["input.channel"]).channel_code()
-    )
+    channel = InputOptions(channel=run.record["settings"]["input.channel"]).channel_code()
+    recording = decode(path, channel)
     if run.digests[utterance] not in ("", recording.digest):
         raise EarlexError(f"{path} has changed since the run: run `earlex discover` again")
     return recording

@@ -72,9 +72,8 @@ class Searcher:
 
     def _embedder(self, frames: Frames) -> State:
         """The one that `grounded` learned, or else the frames' principal axes."""
-        model = (
-            part("model", self.reopened.state) if self.run.record["method"] == "grounded" else {}
-        )
+        grounded = self.run.record["method"] == "grounded"
+        model = part("model", self.reopened.state) if grounded else {}
         model = model or {"axes": np.tile(Space.of(frames).first_axes(), (HOP // frames.hop, 1))}
         return prefixed("embedder", part("embedder", migrated(model)))
 

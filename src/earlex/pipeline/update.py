@@ -26,6 +26,9 @@ from earlex.pipeline.settings import Settings
 from earlex.runtime import Runtime
 from earlex.store import part
 
+NEWCOMER = 0.5
+"""The share of its entry's confidence that a token has which has only just joined it."""
+
 
 def update(review: Review, runtime: Runtime) -> None:
     """Decisions that are made meanwhile stand, and are laid over the result."""
@@ -45,7 +48,7 @@ def update(review: Review, runtime: Runtime) -> None:
     if any(run.digests):
         for _ in runtime.track(range(1), "Regrouping"):
             label = regroup(fresh, searcher.index.embed(fresh.laid.tokens), runtime)
-    result = _ranked(run, fresh, label)
+    result = _ranked(_relabelled(run, fresh, label), fresh)
     with review.lock:
         review.refresh()
         if review.run is not run:
@@ -82,44 +85,36 @@ def _laid(
     return Layer(Guesses(lexicon, uuid.uuid4(), lexicon.confidence, words), places).lay(decisions)
 
 
-def _ranked(
-    run: Run, fresh: Decided, label: np.ndarray
-) -> tuple[Lexicon, np.ndarray, dict[int, str]]:
-    """The lexicon with these labels, its raw confidence, and its entries that are words.
+def _relabelled(run: Run, fresh: Decided, label: np.ndarray) -> Lexicon:
+    """With these labels, and with the chance of being accepted for confidence.
 
-    Confirmed entries come first and rejected ones last. Between them, the order is by the chance
-    that the person would accept them.
+    An entry that has changed and has no gloss gets one, if its translations now give one.
     """
-    laid, size = fresh.laid, max(len(fresh.laid), int(label.max()) + 1)
-
-    def longer(values: Sequence[object] | np.ndarray, filler: object) -> np.ndarray:
-        return np.array([*values, *[filler] * (size - len(laid))], type(filler))
-
-    tokens, moved, kept = replace(laid.tokens, label=label), label != laid.tokens.label, fresh.kept
-    found = telling_words(Translations.of(run.corpus), tokens.owner[kept], label[kept], size).text
-    gloss, spelling = (
-        np.array([*t, *[""] * (size - len(t))], object) for t in (laid.gloss, laid.spelling)
-    )
-    regrouped = np.isin(np.arange(size), label[moved]) | np.isin(np.arange(size), list(fresh.words))
-    gloss = np.where(regrouped & (gloss == ""), np.array(found, object), gloss)
+    laid, kept = fresh.laid, fresh.kept
+    new = max(int(label.max()) + 1 - len(laid), 0)
+    tokens, moved = replace(laid.tokens, label=label), label != laid.tokens.label
+    gloss = np.array(laid.gloss + ("",) * new, object)
+    found = telling_words(Translations.of(run.corpus), tokens.owner[kept], label[kept], len(gloss))
+    for entry in {*label[moved].tolist(), *fresh.words}:
+        gloss[entry] = gloss[entry] or found.text[entry]
     token_gloss = np.array(laid.token_gloss, object)
     token_gloss = np.where(moved | (token_gloss == ""), gloss[label], token_gloss)
-    raw, confidence = longer(laid.confidence, 0.0), longer(chance(fresh), 0.0)
+    confidence = np.append(chance(fresh), np.zeros(new))
     fit = (laid.token_confidence / laid.confidence[laid.tokens.label].clip(1e-3)).clip(0, 1)
-    # A token that has only just joined its entry is among the least sure of it.
-    sure = confidence[label] * np.where(moved, 0.5, fit)
-    lexicon = Lexicon(
-        tokens,
-        sure,
-        tuple(token_gloss),
-        tuple(gloss),
-        confidence,
-        laid.token_spelling,
-        tuple(spelling),
+    sure = confidence[label] * np.where(moved, NEWCOMER, fit)
+    spellings = laid.token_spelling, laid.spelling + ("",) * new
+    return Lexicon(tokens, sure, tuple(token_gloss), tuple(gloss), confidence, *spellings)
+
+
+def _ranked(lexicon: Lexicon, fresh: Decided) -> tuple[Lexicon, np.ndarray, dict[int, str]]:
+    """Confirmed entries first and rejected ones last; their raw confidence; and their words."""
+    verdict, raw = np.zeros((2, len(lexicon)))
+    verdict[: len(fresh.laid)] = 1 * (fresh.status == Kind.CONFIRMED) - (
+        fresh.status == Kind.REJECTED
     )
-    verdict = longer((fresh.status == Kind.CONFIRMED) * 1.0 - (fresh.status == Kind.REJECTED), 0.0)
-    ranked = lexicon.ranked(confidence + (lexicon.count > 1) + 4 * verdict)
+    raw[: len(fresh.laid)] = fresh.laid.confidence
+    ranked = lexicon.ranked(lexicon.confidence + (lexicon.count > 1) + 4 * verdict)
     was = np.zeros(len(ranked), np.int64)
-    was[ranked.tokens.label] = label
+    was[ranked.tokens.label] = lexicon.tokens.label
     words = {new: fresh.words[old] for new, old in enumerate(was.tolist()) if old in fresh.words}
     return ranked, raw[was], words

@@ -55,8 +55,9 @@ class Site:
             "entry": entry,
             "sentences": sentences,
             "sentence": sentence,
+            "overview": overview,
+            "state": lambda *_: {},
         }
-        views |= {"overview": overview, "state": lambda *_: {}}
         reads = {name: partial(self._view, view) for name, view in views.items()}
         writes: dict[str, Callable[[Asked], Json | None]] = {
             "decide": self._decide,
@@ -126,9 +127,8 @@ class Site:
         }
 
     def _sound(self, request: Request) -> Response:
-        return Response(
-            self._sounds(self.review.run).wav(Asked(request.query_params)), media_type="audio/wav"
-        )
+        sound = self._sounds(self.review.run).wav(Asked(request.query_params))
+        return Response(sound, media_type="audio/wav")
 
     def warm_up(self) -> None:
         """Does ahead of the first request what would make it slow."""

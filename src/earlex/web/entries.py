@@ -23,11 +23,8 @@ def entries(review: Review, asked: Asked) -> Json:
     if status := asked.choice("show", {"all": "", **{kind: kind for kind in Kind}}):
         listed = listed[decided.status[listed] == status]
     if "like" in asked:
-        listed = listed[
-            np.argsort(
-                -_kinship(decided, asked.number("like", len(decided.laid)))[listed], kind="stable"
-            )
-        ]
+        kinship = _kinship(decided, asked.number("like", len(decided.laid)))
+        listed = listed[np.argsort(-kinship[listed], kind="stable")]
     if query := searchable(asked.text("query", "")):
         closeness = _closeness(decided, query)[listed]
         listed = listed[np.argsort(closeness, kind="stable")][: np.sum(closeness < _NO_MATCH)]
@@ -41,11 +38,9 @@ def entry(review: Review, asked: Asked) -> Json:
     if number >= len(decided.laid) or not decided.laid.count[number]:
         return {"entry": None}
     every = decided.laid.examples(number)
-    rows = (
-        sample(decided, number)
-        if "sample" in asked
-        else every[: asked.number("rows", default=EXAMPLES)]
-    )
+    rows = every[: asked.number("rows", default=EXAMPLES)]
+    if "sample" in asked:
+        rows = sample(decided, number)
     tokens = [token_of(decided, row) for row in rows]
     examples = [t | in_sentence(review, t["utterance"], t["start"], t["end"]) for t in tokens]
     return entry_of(decided, number) | {"examples": examples, "total": len(every)}

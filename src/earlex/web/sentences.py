@@ -88,10 +88,8 @@ def _heat(run: Run, index: int, start: int, end: int) -> Json | None:
     found = attention_of(run)
     if found is None or not found.matrices[index].size:
         return None
-    alignment, rows = (
-        found.alignment(run.corpus.ids[index]),
-        slice(*found.matrices.rows[index : index + 2]),
-    )
+    alignment = found.alignment(run.corpus.ids[index])
+    rows = slice(*found.matrices.rows[index : index + 2])
     pieces = run.state.get("model.attention.start")
     starts = (run.units.start if pieces is None and run.units else np.asarray(pieces))[rows]
     ends = np.minimum(np.append(starts[1:], np.inf), run.lexicon.tokens.end[found.token[rows]])

@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from earlex.pipeline.search import Searcher
 
 T = TypeVar("T")
+_BETWEEN = "Working", None
 
 
 @dataclass
@@ -41,7 +42,7 @@ class Watched(Runtime):
                 raise EarlexError("the server was stopped")
             yield item
             if title and total:
-                progress.title, progress.share = title, done / total if done < total else None
+                progress.title, progress.share = (title, done / total) if done < total else _BETWEEN
 
 
 class Work:
@@ -83,7 +84,7 @@ class Work:
 
     @contextmanager
     def _watched(self, progress: Progress) -> Iterator[Runtime]:
-        progress.busy, progress.title, progress.share = True, "Getting ready", None
+        progress.busy, progress.title, progress.share = True, *_BETWEEN
         try:
             yield Watched(self.review.run.record["seed"], progress=progress)
         finally:

@@ -53,9 +53,7 @@ def _text(job: Job, root: Element, sheet: Sheet) -> None:
     child(text, "item", f"{sheet.name} (Earlex {job.tag})", type="title", lang=glossed)
     about = "The words and glosses are machine guesses, and the spellings are placeholders."
     if job.reviewed or ENTRY in job.word_tiers:
-        about = (
-            "What is not marked as approved is a machine guess, or a placeholder for a spelling."
-        )
+        about = "What is not marked as approved is a machine guess, or a placeholder."
     child(text, "item", about, type="comment", lang=glossed)
     paragraphs, media = child(text, "paragraphs"), dict[Path, str]()
     for turn in sheet.turns:

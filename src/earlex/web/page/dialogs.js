@@ -42,7 +42,14 @@ const field = (value, more) =>
   });
 
 export function askText(title, value, hint, save) {
-  const submit = () => (close(), run(() => save(input.value), true));
+  const keeping = (error) => {
+    error.message += ` (you typed “${input.value}”)`;
+    throw error;
+  };
+  const submit = () => {
+    close();
+    run(() => save(input.value).catch(keeping), true);
+  };
   const input = field(value, {
     ariaLabel: title,
     onkeydown: (event) => entered(event) && submit(),
@@ -62,13 +69,9 @@ export function pickEntry(title, { but, fresh }, choose) {
   // Keys that follow go to the page, though the choices may still be loading.
   const submit = () => {
     close();
-    run(
-      async () => (
-        await loading,
-        choices[at] === undefined ? notify("No other entry matches", true) : choose(choices[at])
-      ),
-      true,
-    );
+    const chosen = () =>
+      choices[at] === undefined ? notify("No other entry matches", true) : choose(choices[at]);
+    run(() => loading.then(chosen), true);
   };
   const draw = () => {
     fill(

@@ -118,6 +118,16 @@ export function entryView(name) {
     draw();
   }
 
+  // Pressed while it is on, it makes the example a guess again.
+  function verdictButton(name, sign, on) {
+    const { label, run } = commands[on ? "unsure" : name];
+    return h(
+      `button.verdict.${name}.${on ? "on" : ""}`,
+      { title: label, onclick: queued(run) },
+      sign,
+    );
+  }
+
   const list = sideList({
     ...(isQueue ? {} : { placeholder: "Gloss or spelling", menus: MENUS }),
     async changed() {
@@ -129,22 +139,8 @@ export function entryView(name) {
   });
   const examples = exampleList({
     extras: (example) => [
-      h(
-        `button.verdict.yes.${example.status === "confirmed" ? "on" : ""}`,
-        {
-          title: commands.yes.label,
-          onclick: queued((example.status === "confirmed" ? commands.unsure : commands.yes).run),
-        },
-        "✓",
-      ),
-      h(
-        `button.verdict.no.${example.status === "rejected" ? "on" : ""}`,
-        {
-          title: commands.no.label,
-          onclick: queued((example.status === "rejected" ? commands.unsure : commands.no).run),
-        },
-        "✕",
-      ),
+      verdictButton("yes", "✓", example.status === "confirmed"),
+      verdictButton("no", "✕", example.status === "rejected"),
       h("input", {
         type: "checkbox",
         title: commands.tick.label,
