@@ -82,7 +82,7 @@ def test_csv_reads_back(run, tmp_path):
     back = read_inputs([tmp_path / "out" / "utterances.csv"])
     assert (back.ids, spoken(back.utterances)) == (run.corpus.ids, spoken(run.corpus.utterances))
     lines = (tmp_path / "out" / "lexicon.csv").read_text("utf-8-sig").splitlines()
-    assert lines[1] == "1,3,rivière,0.800,talk/1,1.000,1.500,the dog by the rivière"
+    assert lines[1] == "1,3,rivière,0.800,talk/1,1.000,1.500,the dog by the rivière,,guessed"
     lines = (tmp_path / "out" / "words.csv").read_text("utf-8-sig").splitlines()
     assert (len(lines), lines[1]) == (8, "talk/1,1.000,1.500,1,0.900,rivière,Ana")
 

@@ -85,7 +85,7 @@ def test_an_update_finds_more_of_a_word_and_lasts_until_a_new_run(demo, gold, sa
     assert list(earlex.open_run(demo.folder).lexicon.spelling).count("taught") == 0
     table = earlex.export(demo.folder, "csv", tmp_path / "csv", quiet=True).files[0]
     best = table.read_text("utf-8").splitlines()[1]
-    assert best.startswith(f"1,{len(found)},") and best.endswith("confirmed +spelling")
+    assert best.startswith(f"1,{len(found)},") and best.endswith("taught,confirmed +spelling")
     review.undo()
     assert taught(demo) == []
     review.redo()

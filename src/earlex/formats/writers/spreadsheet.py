@@ -16,6 +16,7 @@ def files(job: Job) -> Files:
 
     entries = table_columns(lexicon_text(lexicon))
     entries["example_translation"] = [said[i].translation if i else "" for i in entries["example"]]
+    entries["spelling"] = entries.pop("spelling")  # new columns go last
     entries["status"] = [str(of_entry(job.decided, entry)) for entry in range(len(lexicon))]
     # An entry that was merged into another has no row; one that was rejected says so.
     listed = job.decided.laid.count > 0
@@ -24,6 +25,7 @@ def files(job: Job) -> Files:
 
     words = table_columns(words_text(lexicon))
     words["speaker"] = [said[id_].speaker for id_ in words["utterance"]]
+    words["spelling"] = words.pop("spelling")
     words["status"] = list(map(str, of_tokens(job.decided)))
     yield "words.csv", _csv(list(words), zip(*words.values(), strict=True))
 
