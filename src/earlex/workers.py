@@ -9,6 +9,7 @@ from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack, suppress
+from contextvars import copy_context
 from queue import SimpleQueue
 from typing import Any, TypeVar
 
@@ -48,7 +49,7 @@ def on_threads(work: Callable[[T], R], items: Sequence[T]) -> Iterator[R]:
     try:
         waiting: deque[Future[R]] = deque()
         for item in items:
-            waiting.append(pool.submit(work, item))
+            waiting.append(pool.submit(copy_context().run, work, item))
             if len(waiting) > 2 * threads:
                 yield waiting.popleft().result()
         while waiting:
@@ -63,7 +64,10 @@ def on_processes(work: Callable[[T], R], items: Sequence[T]) -> Iterator[R]:
     """For work that holds the GIL. `multiprocessing` would run the user's script again in each
     process, and would leave them behind after a kill."""
     command = [sys.executable, "-P", "-m", __name__]
-    environment = os.environ | {"PYTHONPATH": os.pathsep.join(sys.path), "OMP_NUM_THREADS": "1"}
+    environment = os.environ | {
+        "PYTHONPATH": os.pathsep.join(map(str, sys.path)),
+        "OMP_NUM_THREADS": "1",
+    }
     idle: SimpleQueue[Any] = SimpleQueue()
 
     def ask(item: T) -> R:

@@ -41,7 +41,12 @@ def opened(path: Path) -> Iterator["Sound"]:
         with file:
             # No protocol is allowed, so a playlist posing as audio cannot reach out.
             options = {"protocol_whitelist": "none"}
-            if understated := _understated(file):
+            head, understated = file.read(12), False
+            if head[:4] == b"RIFF" and head[8:] == b"WAVE":
+                # Looking for surround sound hidden in the samples takes as long as decoding them.
+                options["max_probe_packets"] = "1"
+                understated = _understated(file)
+            if understated:
                 options["ignore_length"] = "1"
             file.seek(0)
             with av.open(file, "r", options=options, metadata_errors="ignore") as container:
@@ -56,9 +61,6 @@ def opened(path: Path) -> Iterator["Sound"]:
 
 def _understated(file: BinaryIO) -> bool:
     """Whether a WAV file's samples run past their stated length, as when a recorder lost power."""
-    head = file.read(12)
-    if head[:4] != b"RIFF" or head[8:] != b"WAVE":
-        return False
     total, at = file.seek(0, 2), 12
     for _ in range(64):
         file.seek(at)

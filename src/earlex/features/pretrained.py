@@ -119,9 +119,8 @@ class Pretrained:
 
     def _network(self) -> Callable[[Tensor], Tensor]:
         with _LOADING:
-            self._loaded = self._loaded or (
-                self._whisper() if self.is_whisper else self._waveform()
-            )
+            if self._loaded is None:
+                self._loaded = self._whisper() if self.is_whisper else self._waveform()
             return self._loaded
 
     def _whisper(self) -> Callable[[Tensor], Tensor]:
@@ -133,7 +132,8 @@ class Pretrained:
             if path.is_file():
                 state = load_file(path)
             else:
-                state = self._load("WhisperModel", encoder_layers=self.layer).state_dict()
+                depths = {"encoder_layers": self.layer, "decoder_layers": 0}
+                state = self._load("WhisperModel", **depths).state_dict()
             prefix = "encoder." if "encoder.conv1.weight" in state else "model.encoder."
             return Whisper(
                 lambda name: state[prefix + name].float(),
