@@ -27,7 +27,7 @@ def arguments(description: str | None) -> argparse.ArgumentParser:
 
 @dataclass(frozen=True)
 class Measured:
-    run: earlex.Run
+    run: "earlex.Run"
     seconds: float
     gigabytes: float
 
@@ -36,19 +36,34 @@ class Measured:
         return earlex.score(self.run, corpus / "gold.wrd", corpus / "gold.phn", only=only)
 
 
-def measure(*args: object, out: Path, verb: str = "discover", cold: bool = False) -> Measured:
-    """Runs the command in a process of its own. `cold` gives it an empty cache."""
-    command = [sys.executable, "-m", "earlex", verb, *map(str, args), "--out", str(out), "--quiet"]
-    with tempfile.TemporaryDirectory() as cache:
-        environment = os.environ | ({"EARLEX_CACHE": cache} if cold else {})
-        began = time.perf_counter()
-        process = subprocess.Popen(command, env=environment, stdout=subprocess.DEVNULL)
+@dataclass(frozen=True)
+class Cost:
+    seconds: float
+    gigabytes: float
+    """The peak resident memory of the largest process."""
+    output: str
+
+
+def python(*args: object, **environment: object) -> Cost:
+    """Runs Python in a process of its own, whose peak is never below this one's."""
+    command = [sys.executable, *map(str, args)]
+    variables = os.environ | {name: str(value) for name, value in environment.items()}
+    began = time.perf_counter()
+    with subprocess.Popen(command, env=variables, stdout=subprocess.PIPE, text=True) as process:
+        output = process.stdout.read()
         _, status, usage = os.wait4(process.pid, 0)
-        seconds = time.perf_counter() - began
     if status:
         sys.exit(f"failed: {' '.join(command)}")
     peak = usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024)
-    return Measured(earlex.open_run(out), seconds, peak / 1e9)
+    return Cost(time.perf_counter() - began, peak / 1e9, output)
+
+
+def measure(*args: object, out: Path, verb: str = "discover", cold: bool = False) -> Measured:
+    """Runs the command in a process of its own. `cold` gives it an empty cache."""
+    with tempfile.TemporaryDirectory() as cache:
+        environment = {"EARLEX_CACHE": cache} if cold else {}
+        cost = python("-m", "earlex", verb, *args, "--out", out, "--quiet", **environment)
+    return Measured(earlex.open_run(out), cost.seconds, cost.gigabytes)
 
 
 def read_rows(corpus: Path) -> list[dict[str, str]]:

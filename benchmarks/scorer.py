@@ -66,13 +66,23 @@ def reference(classes: Path, words: Path, phones: Path, grouping: bool) -> tuple
     for side in SIDES:
         flat[f"boundary {side}"] = getattr(boundary, side)
         flat[f"token {side}"], flat[f"type {side}"] = getattr(tokens, side)
-    times = {"without grouping": time.process_time() - began}
+    taken = {"without grouping": time.process_time() - began}
     if grouping:
         groups = Grouping(found)
         groups.compute_grouping()
         flat |= {f"grouping {side}": getattr(groups, side) for side in SIDES}
-        times["with grouping"] = time.process_time() - began
-    return {name: None if math.isnan(value) else value for name, value in flat.items()}, times
+        taken["with grouping"] = time.process_time() - began
+    return {name: None if math.isnan(value) else value for name, value in flat.items()}, taken
+
+
+def times(*files: str) -> tuple[float, float]:
+    """Earlex's time for every score, and the reference's without grouping: 0 if it is missing."""
+    classes, words, phones = map(Path, files)
+    seconds = [ours(classes, words, phones)[1] for _ in range(2)][-1]
+    try:
+        return seconds, reference(classes, words, phones, grouping=False)[1]["without grouping"]
+    except ImportError:
+        return seconds, 0
 
 
 def difference(a: float | None, b: float | None) -> float:
@@ -102,9 +112,9 @@ def main() -> None:
         _, first = ours(*files)
         scores, again = ours(*files)
         try:
-            theirs, times = reference(*files, grouping=not args.no_grouping)
+            theirs, taken = reference(*files, grouping=not args.no_grouping)
         except ImportError as error:
-            theirs, times = {}, {}
+            theirs, taken = {}, {}
             print(f"No comparison ({error}): pip install zerospeech-tde pandas")
 
     print(f"{'':20}{'earlex':>16}" + (f"{'zerospeech-tde':>16}" if theirs else ""))
@@ -114,7 +124,7 @@ def main() -> None:
         largest = max(difference(scores[name], value) for name, value in theirs.items())
         print(f"largest difference: {largest:.1e}")
     print(f"earlex, every score: {again:.2f} s ({first:.2f} s at first, loading its kernels)")
-    for name, seconds in times.items():
+    for name, seconds in taken.items():
         print(f"zerospeech-tde {name}: {seconds:.2f} s, {seconds / again:.0f} times as long")
 
 
