@@ -1,4 +1,5 @@
 from dataclasses import replace
+from itertools import combinations
 
 import numpy as np
 import pytest
@@ -9,6 +10,7 @@ from earlex.algo.grouping import best_glosses
 from earlex.data import MS, Corpus, Segments, Utterance
 from earlex.lexicon.describe import describe, recognise
 from earlex.lexicon.grow import grow, look_up
+from earlex.lexicon.linkage import ALIKE, STRICTER, linked
 from earlex.lexicon.translations import Translations, split_words, surprise
 from earlex.runtime import Runtime
 
@@ -88,3 +90,46 @@ def test_one_sentence_recorded_many_times_gives_no_gloss():
     corpus = Corpus((*same, *corpus.utterances[9:]))
     tokens = replace(tokens, label=np.where(tokens.owner < 9, 30, tokens.label))
     assert describe(corpus, tokens, np.ones(len(tokens)))[0].token_gloss[0] == ""
+
+
+def test_a_word_with_a_hyphen_is_a_whole_gloss():
+    corpus, tokens, _ = planted()
+    said = [
+        replace(u, translation=u.translation.replace("g7", "Porc-épic")) for u in corpus.utterances
+    ]
+    lexicon, _ = describe(Corpus(tuple(said)), tokens, np.ones(len(tokens)))
+    assert {lexicon.token_gloss[i] for i in np.flatnonzero(tokens.label == 7)} == {"porc-épic"}
+
+
+@given(st.integers(0, 999))
+def test_linking_leaves_no_two_groups_alike(seed):
+    rng = np.random.default_rng(seed)
+    points = rng.normal(size=(6, 16))[rng.integers(6, size=40)] + 0.4 * rng.normal(size=(40, 16))
+    points = (points / np.linalg.norm(points, axis=1, keepdims=True)).astype("f4")
+    names = linked(np.arange(40), points, np.tile(np.arange(40), (40, 1)))
+    groups = [points[names == name] for name in np.unique(names)]
+    assert len(groups) < 20
+    for a, b in combinations(groups, 2):
+        assert (a @ b.T).mean() < ALIKE + STRICTER * np.log(min(len(a), len(b))) + 1e-5
+
+
+def test_known_words_are_one_entry_each_however_they_sound():
+    corpus, tokens, points = planted()
+    a, b = (np.flatnonzero(tokens.label == word) for word in (0, 1))
+    written, checked = np.full((2, len(tokens)), -1)
+    written[a[:3]], checked[a[0]], checked[b[:2]], checked[b[2]] = 0, 0, 0, 1
+    firmness, translations = np.ones(len(tokens)), Translations.of(corpus)
+    lexicon, _ = grow(tokens, points, firmness, translations, Runtime(), [written, checked])
+    entry = lexicon.tokens.label
+    assert np.flatnonzero(entry == entry[a[0]]).tolist() == sorted({*a, *b} - {b[2]})
+    assert lexicon.count[entry[b[2]]] == 1
+
+
+def test_a_second_entry_for_a_word_is_less_sure_than_the_first():
+    corpus, tokens, points = planted()
+    own, known = np.flatnonzero(tokens.label == 0), np.full(len(tokens), -1)
+    known[own], known[own[:3]] = 0, 1
+    firmness, translations = np.ones(len(tokens)), Translations.of(corpus)
+    lexicon, _ = grow(tokens, points, firmness, translations, Runtime(), [known])
+    few, many = lexicon.confidence[lexicon.tokens.label[own[[0, -1]]]]
+    assert few < 0.3 < 0.8 < many

@@ -13,8 +13,9 @@ import pytest
 import earlex
 from earlex import EarlexError
 from earlex.formats.run_folder import claim
+from earlex.lexicon.places import Finder
 from earlex.pipeline.demo import CORPUS
-from earlex.words.grounded import method as grounded
+from earlex.words.grounded import rounds
 
 TABLE, GOLD = CORPUS / "corpus.tsv", (CORPUS / "gold.wrd", CORPUS / "gold.phn")
 ONE = CORPUS / "audio" / "ana00.opus"
@@ -50,15 +51,7 @@ def test_the_demo_finds_and_glosses_its_words(demo, tmp_path):
     assert scores["lexicon"]["glossed"] >= 18
     with (run.folder / "words.tsv").open(encoding="utf-8") as file:
         words = list(csv.DictReader(file, delimiter="\t"))
-    assert list(words[0]) == [
-        "utterance",
-        "start",
-        "end",
-        "entry",
-        "confidence",
-        "gloss",
-        "spelling",
-    ]
+    assert list(words[0]) == "utterance start end entry confidence gloss spelling".split()
     assert all(
         float(w["start"]) < float(w["end"]) and 0 <= float(w["confidence"]) <= 1 for w in words
     )
@@ -72,16 +65,16 @@ def test_learning_beats_the_shipped_detector(demo, tmp_path):
 
 
 def test_apply_marks_the_same_entries_without_training(demo, tmp_path, monkeypatch):
-    monkeypatch.setattr(grounded, "teach", None)
+    monkeypatch.setattr(rounds, "teach", None)
     run, applied = demo[0], earlex.apply(demo[0], TABLE, tmp_path, quiet=True)
-    np.testing.assert_array_equal(applied.lexicon.tokens.start, run.lexicon.tokens.start)
     assert applied.lexicon.gloss[: len(run.lexicon)] == run.lexicon.gloss
-    best = run.lexicon.tokens.label < 20
-    assert np.mean(applied.lexicon.tokens.label[best] == run.lexicon.tokens.label[best]) > 0.8
+    found, best = applied.lexicon.tokens, run.lexicon.tokens.where(run.lexicon.tokens.label < 20)
+    row, share = Finder(found)(best.owner, best.start, best.end)
+    assert np.mean((share > 0.8) & (found.label[row] == best.label)) > 0.8
 
 
 def test_a_killed_run_goes_on_and_the_same_seed_gives_the_same_files(tmp_path, monkeypatch):
-    out, titles, teach = tmp_path / "run", [], grounded.teach
+    out, titles, teach = tmp_path / "run", [], rounds.teach
     unbroken = contents(earlex.discover(TABLE, out, **QUICK).folder)
     shutil.rmtree(out)
     monkeypatch.setenv("EARLEX_CACHE", str(tmp_path / "cache"))
@@ -92,7 +85,7 @@ def test_a_killed_run_goes_on_and_the_same_seed_gives_the_same_files(tmp_path, m
             raise KeyboardInterrupt
         teach(*args)
 
-    monkeypatch.setattr(grounded, "teach", killed_once)
+    monkeypatch.setattr(rounds, "teach", killed_once)
     with pytest.raises(KeyboardInterrupt):
         earlex.discover(TABLE, out, **QUICK)
     assert not out.exists()

@@ -60,13 +60,6 @@ def telling_words(
     return Glosses(word, text, best, sentences, (sentences / spread).clip(max=1), together.tocsr())
 
 
-def gloss_groups(
-    translations: Translations, owner: np.ndarray, group: np.ndarray, groups: int
-) -> tuple[tuple[str, ...], np.ndarray]:
-    glosses = telling_words(translations, owner, group, groups)
-    return glosses.text, glosses.surprise
-
-
 def describe(
     corpus: Corpus,
     tokens: Segments,
@@ -80,7 +73,8 @@ def describe(
     groups = int(tokens.label.max(initial=-1)) + 1
     count = np.bincount(tokens.label, minlength=groups)
     confidence = np.bincount(tokens.label, token_confidence, groups) / (count + 1)
-    gloss, nats = gloss_groups(Translations.of(corpus), tokens.owner, tokens.label, groups)
+    glosses = telling_words(Translations.of(corpus), tokens.owner, tokens.label, groups)
+    gloss, nats = glosses.text, glosses.surprise
     shown = tuple(token_gloss or (gloss[group] for group in tokens.label))
     score = (confidence + 1e-3) * (np.log(np.maximum(count, 1)) + np.sqrt(nats))
     lexicon = Lexicon(tokens, token_confidence, shown, gloss, confidence).ranked(score)

@@ -1,0 +1,61 @@
+"""Run folders that earlier releases wrote, from the demo corpus with `--encoder mfcc`."""
+
+import csv
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import earlex
+from earlex.data import MS, ticks
+from earlex.pipeline.demo import CORPUS
+from earlex.pipeline.reopen import Reopened
+from earlex.runtime import Runtime
+from earlex.store import part
+from earlex.words.grounded.method import Grounded
+
+RELEASED = Path(__file__).parents[1] / "released"
+
+
+def rows(path):
+    with path.open(encoding="utf-8", newline="") as file:
+        return list(csv.DictReader(file, delimiter="\t"))
+
+
+@pytest.fixture
+def run(tmp_path):
+    shutil.copytree(CORPUS / "audio", tmp_path / "audio")
+    return earlex.open_run(shutil.copytree(RELEASED / "format1", tmp_path / "run"))
+
+
+def test_format_1_opens_whole_and_exports(run, tmp_path):
+    words, entries = (rows(run.folder / name) for name in ("words.tsv", "lexicon.tsv"))
+    assert run.lexicon.tokens.start.tolist() == [ticks(float(w["start"])) for w in words]
+    assert list(run.lexicon.gloss) == [entry["gloss"] for entry in entries]
+    assert len(earlex.export(run, "eaf", tmp_path / "out", quiet=True).files) == len(run.corpus)
+
+
+def test_a_format_1_model_marks_the_words_that_it_did(run, tmp_path):
+    then = rows(RELEASED / "format1-applied.tsv")
+    now = earlex.apply(run, CORPUS / "corpus.tsv", tmp_path / "out", quiet=True).lexicon
+    known = len(run.lexicon)
+    entry = {
+        (id_, start // MS + shift): min(int(label), known)
+        for id_, start, _, label in now.tokens.rows()
+        for shift in range(-15, 15)
+    }
+    same = [
+        entry.get((w["utterance"], ticks(float(w["start"])) // MS))
+        == min(int(w["entry"]) - 1, known)
+        for w in then
+    ]
+    assert np.mean(same) > 0.9
+
+
+def test_a_format_1_model_learns_from_checked_words(run):
+    tokens = run.lexicon.tokens
+    known = tokens.where(tokens.label < 10)
+    material = Reopened(run, Runtime()).material
+    again = Grounded().refit(part("model", run.state), material, known, Runtime()).tokens
+    assert {row[:3] for row in known.rows()} <= {row[:3] for row in again.rows()}

@@ -1,0 +1,75 @@
+from dataclasses import replace
+
+import numpy as np
+from hypothesis import given
+from hypothesis import strategies as st
+from toy_speech import assert_tiles, toy_material
+
+from earlex.data import MS, Segments
+from earlex.lexicon.translations import Translations
+from earlex.runtime import Runtime
+from earlex.words.grounded import rounds
+from earlex.words.grounded.embedding import embed, learn_embedding
+from earlex.words.grounded.known import Known, cut_around
+
+
+def some_spans(speech, rng, count):
+    """Anywhere: overlapping, shorter than a frame, and beyond the speech."""
+    start = rng.integers(2000, size=count) * MS
+    owner, end = rng.integers(len(speech.ids), size=count), start + rng.integers(1, 600, count) * MS
+    return Segments.of(speech.ids, owner, start, end, rng.integers(-1, 5, count))
+
+
+@given(st.integers(0, 999))
+def test_words_fill_the_speech_whatever_is_known(seed):
+    material, rng = toy_material(4, seed=seed)[0], np.random.default_rng(seed)
+    frames = material.frames()
+    sources = [some_spans(material.speech, rng, count) for count in rng.integers(12, size=2)]
+    words = cut_around(frames, rng.normal(size=len(frames)), 0.0, sources)
+    assert_tiles(words.tokens, material.speech)
+    assert [len(labels) for labels in words.labels] == [len(words.tokens)] * 2
+
+
+def test_known_words_keep_their_times_and_the_later_source_wins():
+    material, _ = toy_material(1, seed=2)
+    frames, (id_,) = material.frames(), material.corpus.ids
+    written = Segments.from_rows([(id_, 103 * MS, 297 * MS, "a"), (id_, 297 * MS, 505 * MS, "b")])
+    checked = Segments.from_rows([(id_, 297 * MS, 611 * MS, "c")])
+    words = cut_around(frames, np.zeros(len(frames)), 1.0, [written, checked])
+    assert (words.tokens.start // MS).tolist() == [0, 103, 297, 611]
+    assert [labels.tolist() for labels in words.labels] == [[-1, 0, -1, -1], [-1, -1, 0, -1]]
+
+
+def test_a_large_corpus_is_learned_from_its_translated_speech_first(monkeypatch):
+    monkeypatch.setattr(rounds, "MOST_FRAMES", 1500)
+    material, _ = toy_material()
+    said = [
+        replace(u, translation="x" * (i % 4 == 0)) for i, u in enumerate(material.corpus.utterances)
+    ]
+    translations = Translations.of(replace(material.corpus, utterances=tuple(said)))
+    frames = material.frames()
+    sounds = np.ones((len(frames), 2), np.float16)
+    heard = rounds.Rounds.of(frames, translations, sounds, len(frames) / 12, 20, 4, Runtime())
+    assert 1500 <= len(heard.frames) < 1550 < len(frames)
+    assert set(range(0, 60, 4)) < set(heard.frames.speech.owner)
+    np.testing.assert_array_equal(heard.frames.values, frames.values[heard.rows])
+    assert heard.words == len(heard.frames) / 12
+
+
+def test_the_embedding_learns_to_ignore_what_matched_words_do_not_share():
+    material, gold = toy_material(300)
+    frames, rng = material.frames(), np.random.default_rng(0)
+    words = Known.of(frames, gold)
+    voice = np.repeat(4 * rng.normal(size=(len(gold), 12)), words.stop - words.first, axis=0)
+    frames = replace(frames, values=np.hstack([frames.values, voice]).astype(np.float16))
+    order, edges = np.argsort(words.label, kind="stable"), np.append(words.first, len(frames))
+    spans = np.stack([words.first, words.stop], 1)[order]
+    matches = np.concatenate([np.hstack([spans[k:], spans[:-k]]) for k in range(1, 8)])
+
+    def likeness(matches):
+        state = learn_embedding(frames, np.eye(24, dtype=np.float32), matches, Runtime())
+        embedded = embed(state, frames, edges, Runtime())
+        cosine, same = embedded @ embedded.T, words.label == words.label[:, None]
+        return cosine[same].mean() - cosine[~same].mean()
+
+    assert likeness(matches) > likeness(matches[:0]) + 0.1
