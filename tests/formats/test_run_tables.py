@@ -1,8 +1,8 @@
-"""The spelling column of a run's tables."""
+"""Spellings and the dictionary in a run's files."""
 
 import numpy as np
 
-from earlex.data import Lexicon, Segments
+from earlex.data import Corpus, Headword, Lexicon, Segments
 from earlex.formats import run_tables
 
 TOKENS = Segments.of(["a"], np.zeros(2, int), np.array([0, 5000]), np.array([5000, 9000]), [1, 0])
@@ -26,3 +26,8 @@ def test_tables_without_spellings_open(tmp_path):
     read = written(tmp_path, lambda line: line.rpartition("\t")[0])
     assert read.token_spelling == read.spelling == ("", "")
     assert read.gloss == LEXICON.gloss
+
+
+def test_the_dictionary_is_kept_with_the_corpus(tmp_path):
+    corpus = Corpus((), dictionary=(Headword("mbwá", ("dog", "chien")),))
+    assert run_tables.parse_corpus(run_tables.corpus_text(corpus, tmp_path), tmp_path) == corpus

@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from earlex.data import Corpus, Lexicon, Segments, Utterance, seconds_text, ticks
+from earlex.data import Corpus, Headword, Lexicon, Segments, Utterance, seconds_text, ticks
 from earlex.errors import EarlexError
 from earlex.formats.tables import table_columns, table_text
 from earlex.formats.text import read_text
@@ -19,6 +19,7 @@ from earlex.formats.text import read_text
 def corpus_text(corpus: Corpus, folder: Path) -> str:
     utterances = [vars(utterance) for utterance in corpus.utterances]
     content = {"folder": folder.resolve(), "utterances": utterances, "problems": corpus.problems}
+    content["dictionary"] = [(word.spelling, word.glosses) for word in corpus.dictionary]
     return json.dumps(content, default=lambda path: {"path": str(path)})
 
 
@@ -40,7 +41,9 @@ def parse_corpus(text: str, folder: Path) -> Corpus:
         return found[item["path"]] if isinstance(item, dict) else item
 
     rows = ({key: value(item) for key, item in row.items()} for row in content["utterances"])
-    return Corpus(tuple(Utterance(**row) for row in rows), tuple(content["problems"]))
+    words = tuple(Headword(word, tuple(glosses)) for word, glosses in content.get("dictionary", ()))
+    utterances = tuple(Utterance(**row) for row in rows)
+    return Corpus(utterances, tuple(content["problems"]), dictionary=words)
 
 
 def words_text(lexicon: Lexicon) -> str:
