@@ -35,7 +35,7 @@ def state_means(frames: Frames, sounds: np.ndarray, words: Segments) -> np.ndarr
     known = Known.of(frames, words.where(plain & written))
     ear, rows = Ear(frames, sounds, None), ranges(known.first, known.stop)
     states, _ = states_within(ear, known, [words.names[i] for i in known.label], PASSES)
-    centred = torch.from_numpy(sounds[rows] - sounds.mean(0))
+    centred = torch.from_numpy(sounds[rows] - sounds.mean(0, np.float32))
     nothing = ear.shipped[:, : sounds.shape[1]].contiguous()
     return Letters.fit(nothing, centred, states, usage_of(states)).means.half().numpy()
 

@@ -1,12 +1,14 @@
 """Learning from transcriptions, on a made-up language whose frames are its letters' means."""
 
 from dataclasses import dataclass, replace
+from pathlib import Path
 
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+import earlex
 from earlex.data import (
     MS,
     Corpus,
@@ -18,6 +20,7 @@ from earlex.data import (
     offsets_of,
 )
 from earlex.features.encoder import EncoderOptions
+from earlex.formats.alignments import read_alignments
 from earlex.lexicon.spelling import respelled, spelling_state
 from earlex.nn.detector import Detector
 from earlex.nn.trainer import seeded, weights
@@ -228,3 +231,20 @@ def test_a_dictionary_spells_words_that_no_transcription_has(language):
     corpus = language.corpus(dictionary=(Headword(WORDS[31], ("canoe",)),))
     found = spell(language.lexicon(), known, corpus, language.ear, Runtime())
     assert (found.spelling[31], found.gloss[31]) == (WORDS[31], "canoe")
+
+
+def test_a_run_spells_the_demo_and_apply_keeps_the_spellings(tmp_path):
+    demo = Path(earlex.__file__).parent / "demo_corpus"
+    gold = read_alignments(demo / "gold.wrd").without_pauses()
+    said = {id_: [row[3] for row in gold.select([id_]).rows()] for id_ in gold.ids[:20]}
+    rows = (f"{id_}\t{demo}/audio/{id_}.opus\t{' '.join(said[id_])}\n" for id_ in said)
+    (tmp_path / "in.tsv").write_text("id\taudio\ttranscription\n" + "".join(rows), encoding="utf-8")
+    options = {"encoder": "mfcc", "settings": {"rounds": 1}, "quiet": True}
+    run = earlex.discover(tmp_path / "in.tsv", tmp_path / "run", **options)
+    spelled = np.split(run.lexicon.token_spelling, run.lexicon.tokens.offsets[1:-1])
+    assert (
+        sum(list(found) == words for found, words in zip(spelled, said.values(), strict=True)) > 13
+    )
+    new = earlex.apply(run, demo / "audio" / f"{gold.ids[30]}.opus", tmp_path / "new", quiet=True)
+    assert any(run.lexicon.spelling)
+    assert new.lexicon.spelling[: len(run.lexicon)] == run.lexicon.spelling

@@ -33,7 +33,8 @@ def learn(
     """The method's state with a new `detector` and `height`, and its new curve.
 
     `first` is the shipped detector's curve, which has the weight `state["trust"]` in `curve`.
-    It is this mix that is trained to fit the known words.
+    It is this mix that is trained to fit the known words. With nothing to learn, both come back
+    as they were given.
     """
     spans, trust = (
         Known.of(frames, replace(known, label=np.arange(len(known)))),
@@ -59,7 +60,7 @@ def learn(
         return functional.binary_cross_entropy_with_logits(mixed, wanted, weight)
 
     train(detector, loss, Schedule(steps, 2e-3, decay=0.1), runtime, TITLE)
-    curve = trust * first + (1 - trust) * tape.read(detector, runtime)[0]
+    curve = trust * first + (1 - trust) * tape.curve(detector, runtime)
     height = np.array(cuts.height_for(frames, curve, words))
     return state | prefixed("detector", weights(detector)) | {"height": height}, curve
 
