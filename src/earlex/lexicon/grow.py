@@ -58,7 +58,7 @@ def grow(
     entry = np.zeros(len(lexicon), np.int64)
     entry[group] = lexicon.tokens.label
     centre = groups.centre[recurs].astype(np.float16)
-    state = {"centre": centre, "entry": entry[recurs], "nearness": np.array(NEARNESS)}
+    state: State = {"centre": centre, "entry": entry[recurs], "nearness": np.array(NEARNESS)}
     return lexicon, state | entry_state(lexicon)
 
 

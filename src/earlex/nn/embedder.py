@@ -80,6 +80,6 @@ class Embedder(nn.Module):
         mean = sample.mean(0)
         spread, axes = torch.linalg.eigh((sample - mean).T @ (sample - mean) / len(sample))
         white = axes * (spread.clamp_min(0) + 1e-3 * spread.mean() + 1e-9) ** -WHITENING
-        self.cpu().bias -= mean
+        self.cpu().bias.sub_(mean)
         for weight in (self.axes, self.correction, self.bias):
             weight.copy_(weight @ white)

@@ -57,8 +57,8 @@ def overlaid(under: Segments, over: Segments) -> Segments:
     middle = under.owner * far + (under.start + under.end) // 2
     reach = np.maximum.accumulate(np.append(-1, over.owner * far + over.end))
     kept = under.where(reach[np.searchsorted(over.owner * far + over.start, middle)] <= middle)
-    columns = (np.append(getattr(kept, c), getattr(over, c)) for c in ("owner", "start", "end"))
-    return Segments.of(under.ids, *columns)
+    owner, start, end = np.hstack([[s.owner, s.start, s.end] for s in (kept, over)])
+    return Segments.of(under.ids, owner, start, end)
 
 
 def cut_around(

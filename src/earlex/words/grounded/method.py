@@ -85,7 +85,9 @@ class Grounded:
         if kept := part("written", state):
             names = tuple(json.loads(kept["names"].tobytes()))
             written = replace(Segments.from_arrays(corpus.ids, kept), names=names)
-        curve = heard.curve(state, runtime) + state.get("votes", 0)
+        if len(state["votes"]) != len(heard.frames):  # as in a migrated model
+            state = state | {"votes": np.zeros(len(heard.frames), np.float16)}
+        curve = heard.curve(state, runtime) + state["votes"]
         state, curve = self._taught(state, curve, overlaid(written, known), heard, runtime)
         return _lexicon(state, curve, written, known, heard, corpus, runtime)[0]
 
@@ -110,12 +112,12 @@ class Grounded:
         self, state: State, curve: np.ndarray, known: Segments, heard: "_Heard", runtime: Runtime
     ) -> tuple[State, np.ndarray]:
         """The state and the curve once the detector has learned from known words."""
-        frames, votes = heard.frames, state.get("votes", 0)
+        frames = heard.frames
         new, taught = learn(known, frames, heard.first, curve, state, runtime)
         if new is state:
             return state, curve
         words = len(cuts.edges_above(frames, taught, float(new["height"]))) - 1
-        votes = votes * np.float16(VOTES_AS_WORDS / (VOTES_AS_WORDS + len(known)))
+        votes = state["votes"] * (VOTES_AS_WORDS / (VOTES_AS_WORDS + len(known)))
         curve = taught + votes
         height = cuts.height_for(frames, curve, self._words(heard) if self.length else words)
         return new | {"votes": votes, "height": np.array(height)}, curve

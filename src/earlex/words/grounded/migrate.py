@@ -13,4 +13,5 @@ def migrated(state: State) -> State:
     shapes = {"hidden.weight": (1, width), "hidden.bias": 1, "correction": (1, out), "bias": out}
     embedder = {key: np.zeros(shape, np.float32) for key, shape in shapes.items()}
     embedder["axes"] = state["axes"]
-    return state | prefixed("embedder", embedder) | {"entries.nearness": np.array(0.72)}
+    added = {"entries.nearness": np.array(0.72), "votes": np.zeros(0, np.float16)}
+    return state | prefixed("embedder", embedder) | added
