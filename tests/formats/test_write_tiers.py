@@ -84,7 +84,7 @@ def test_csv_reads_back(run, tmp_path):
     lines = (tmp_path / "out" / "lexicon.csv").read_text("utf-8-sig").splitlines()
     assert lines[1] == "1,3,rivière,0.800,talk/1,1.000,1.500,the dog by the rivière,,guessed"
     lines = (tmp_path / "out" / "words.csv").read_text("utf-8-sig").splitlines()
-    assert (len(lines), lines[1]) == (8, "talk/1,1.000,1.500,1,0.900,rivière,Ana")
+    assert (len(lines), lines[1]) == (8, "talk/1,1.000,1.500,1,0.900,rivière,Ana,,guessed")
 
 
 def test_csv_opens_with_its_accents_and_holds_no_formula(nasty, tmp_path):
