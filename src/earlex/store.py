@@ -112,7 +112,7 @@ def cache_path(*names: str) -> Path:
 
 @contextmanager
 def cache_at(root: Path) -> Iterator[None]:
-    """Makes this thread, and the shards that it runs in threads, use the cache of another process."""
+    """Makes this thread, and those that run its shards, use the cache of another process."""
     token = _LENT_CACHE.set(root)
     try:
         yield

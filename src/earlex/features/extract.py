@@ -1,7 +1,6 @@
 """Runs an encoder over the speech, and standardises its frames for each speaker."""
 
 from collections.abc import Iterable, Sequence
-from copy import copy
 from pathlib import Path
 
 import numpy as np
@@ -50,8 +49,7 @@ def extract(
             shards = [
                 (inner.scratch / f"{i} of {len(groups)}", own) for i, own in enumerate(groups)
             ]
-            # Weights that a copy of the encoder loads are freed with it.
-            sums = inner.map(_encode, shards, "Listening", (copy(encoder), speaker, inner))
+            sums = inner.map(_encode, shards, "Listening", (encoder, speaker, inner))
             counts = np.bincount(speaker[speech.owner], np.diff(offsets))
             speakers = _Speakers(sums, counts, encoder.hop, average)
             _write(matrix, inner.map(speakers.standardised, shards), int(offsets[-1]))

@@ -1,6 +1,7 @@
 """From users' files to the material that a method reads."""
 
 from collections.abc import Sequence
+from copy import copy
 from dataclasses import dataclass, replace
 from functools import cache, partial
 from pathlib import Path
@@ -20,7 +21,7 @@ from earlex.lexicon.translations import MOST_CHARACTERS, too_long
 from earlex.pipeline.discovered_units import discovered
 from earlex.pipeline.settings import Settings, UnitSteps
 from earlex.pipeline.units import with_units
-from earlex.runtime import Runtime
+from earlex.runtime import Runtime, release_memory
 from earlex.store import State, digest, part, prefixed
 from earlex.units.model import Sound
 from earlex.words.method import Material
@@ -65,7 +66,10 @@ def prepare(
         from earlex.features.extract import extract
 
         name = f"average.{_state_name(options)}"
-        made, state[name] = extract(corpus, speech, encoder(options), runtime, state.get(name))
+        average = state.get(name)
+        # The weights that a copy of the encoder loads are freed with it.
+        made, state[name] = extract(corpus, speech, copy(encoder(options)), runtime, average)
+        release_memory()
         return made
 
     options = settings.steps.encoder
