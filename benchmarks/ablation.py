@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 from unittest.mock import patch
 
@@ -36,12 +37,18 @@ WITHOUT: dict[str, dict[str, Any]] = {
     "linking by sound": {f"{LEXICON}.linkage.MOST_ROUNDS": 0},
     "merging": {f"{LEXICON}.grow.MERGE": 2, f"{LEXICON}.grow.MERGE_GLOSSED": 2},
 }
-# The rows of each corpus's table: an hour of Mboshi, and 20 minutes of Arctic.
-CORPORA = {"mboshi": slice(2500, 3650), "arctic": slice(0, 390)}
+# These come after the rounds of learning, which need not be done again for them.
+LATE = LEXICON, "earlex.nn.embedder", f"{GROUNDED}.method"
+# A folder, and the rows of its table.
+CORPORA = {
+    "Mboshi": ("mboshi", slice(None)),
+    "20 minutes of it": ("mboshi", slice(4200, 4590)),
+    "20 minutes of Arctic": ("arctic", slice(390)),
+}
 Trial = Callable[[dict[str, Any]], list[object]]
 
 
-def trial(material: Material, corpus: Path) -> Trial:
+def trial(material: Material, corpus: Path, scratch: Path) -> Trial:
     words, phones = (
         read_alignments(corpus / name).select(material.corpus.ids)
         for name in ("gold.wrd", "gold.phn")
@@ -53,26 +60,27 @@ def trial(material: Material, corpus: Path) -> Trial:
             for name in (name for name in changes if "." in name):
                 stack.enter_context(patch(name, changes[name]))
             method = Grounded(**{name: changes[name] for name in changes if "." not in name})
-            _, lexicon = method.fit(material, Runtime())
+            late = all(name.startswith(LATE) for name in changes)
+            _, lexicon = method.fit(material, Runtime(scratch=scratch if late else None))
         found = metrics.lexicon_scores(lexicon.tokens, words, lexicon.gloss, listed).values()
         token = percent(metrics.boundary_and_token(lexicon.tokens, words, phones), "token")
-        return [token, ", ".join(str(count) for count in found if count is not None)]
+        counts = ", ".join(str(count) for count in found if count is not None)
+        return [token, f"{counts} ({np.sum(lexicon.count > 2)})"]
 
     return scores
 
 
-def trials(data: Path, work: Path) -> Iterator[Trial]:
-    for name, rows in CORPORA.items():
+def trials(data: Path, work: Path, scratch: Path) -> Iterator[Trial]:
+    for title, (name, rows) in CORPORA.items():
         table = write_rows(read_rows(data / name)[rows], work / "ablation.tsv")
         prepared = prepare([table], None, None, Settings.of("grounded", {}), Runtime())
-        yield trial(prepared.material, data / name)
+        yield trial(prepared.material, data / name, scratch / title)
 
 
 if __name__ == "__main__":
     args = arguments(__doc__).parse_args()
-    ready = list(trials(args.data, args.work))
     header = [f"{name}: {score}" for name in CORPORA for score in ("token F", "lexicon")]
-    print_table(
-        ["without", *header],
-        ([part, *(cell for t in ready for cell in t(WITHOUT[part]))] for part in WITHOUT),
-    )
+    with TemporaryDirectory() as scratch:
+        ready = list(trials(args.data, args.work, Path(scratch)))
+        rows = ([part, *(cell for t in ready for cell in t(WITHOUT[part]))] for part in WITHOUT)
+        print_table(["without", *header], rows)
