@@ -1,3 +1,4 @@
+import pickle
 from dataclasses import replace
 from itertools import product
 
@@ -10,7 +11,7 @@ from scipy import stats
 
 import earlex
 from earlex.algo.phone_loop import forward_backward, gather, viterbi
-from earlex.data import MS, PAUSE, Corpus, Frames, Segments, offsets_of
+from earlex.data import MS, PAUSE, Corpus, Frames, Segments, Utterance, offsets_of
 from earlex.errors import EarlexError
 from earlex.features.encoder import EncoderOptions
 from earlex.metrics import unit_scores
@@ -22,15 +23,17 @@ from earlex.units import loop, train_subspace
 from earlex.units.hmm import AXES, Hmm
 from earlex.units.model import Sound
 from earlex.units.subspace import Hshmm, Shmm, SubspaceFile, coefficients_of
+from earlex.units.voices import Voices, target_of
 
 HOP, WIDTH = 10 * MS, 39
 
 
-def sound_of(values, lengths):
+def sound_of(values, lengths, speakers=1):
     ids, lengths = tuple(map(str, range(len(lengths)))), np.array(lengths)
     speech = Segments.of(ids, np.arange(len(ids)), 0 * lengths, lengths * HOP)
     frames = Frames(values.astype(np.float16), offsets_of(lengths), HOP, speech)
-    return Sound(Corpus(()), speech, EncoderOptions("mfcc"), lambda: frames, lambda: frames)
+    corpus = Corpus(tuple(Utterance(id_, speaker=f"s{int(id_) % speakers}") for id_ in ids))
+    return Sound(corpus, speech, EncoderOptions("mfcc"), lambda: frames, lambda: frames)
 
 
 def planted(seed, stretches=40):
@@ -52,18 +55,23 @@ def planted(seed, stretches=40):
     return sound_of(values, lengths), Segments.from_rows(rows)
 
 
+def quick(kind, **options):
+    return kind(**options) if kind is Hmm else kind(rounds=2, **options)
+
+
 def units_of(model, sound, runtime=None):
     runtime = runtime or Runtime()
     return model.apply(model.fit(sound, runtime), sound, runtime)
 
 
 def paths(likelihood, enter, stay):
-    """Every path of one stretch as (state, unit) pairs, and its weight."""
+    """Every path of one stretch as (state, unit) pairs, and its weight. `enter` may be a bigram."""
     length, states, units = likelihood.shape
 
     def chance(before, after):
         if before is None or (before[0] == states - 1 and after[0] == 0):
-            return (after[0] == 0) * enter[after[1]] * (1 - stay if before else 1)
+            row = enter if enter.ndim == 1 else enter[1 + before[1] if before else 0]
+            return (after[0] == 0) * row[after[1]] * (1 - stay if before else 1)
         return {before: stay, (before[0] + 1, before[1]): 1 - stay}.get(after, 0)
 
     for path in product(product(range(states), range(units)), repeat=length):
@@ -86,7 +94,7 @@ def test_the_kernels_equal_enumeration(lengths, states, seed):
         every = dict(paths(likelihood[first : first + length], enter, stay))
         total = sum(every.values())
         evidence += np.log(total)
-        best += [unit for _, unit in max(every, key=every.get)]
+        best += [2 * state + unit for state, unit in max(every, key=every.get)]
         for path, weight in every.items():
             for t, (state, unit) in enumerate(path):
                 posterior[first + t, state, unit] += weight / total
@@ -94,7 +102,16 @@ def test_the_kernels_equal_enumeration(lengths, states, seed):
     found = forward_backward(likelihood, offsets, enter, stay)
     for ours, exact in zip(found, (posterior, entries, evidence), strict=True):
         np.testing.assert_allclose(ours, exact, atol=1e-9)
-    assert viterbi(np.log(likelihood), offsets, enter, stay).tolist() == best
+    assert viterbi(np.log(likelihood), offsets, np.log(enter)[None], stay).tolist() == best
+
+
+@given(st.integers(1, 6), st.integers(0, 99))
+def test_the_best_path_under_a_bigram_equals_enumeration(length, seed):
+    rng = np.random.default_rng(seed)
+    likelihood, bigram = rng.uniform(0.3, 1, (length, 2, 2)), rng.uniform(0.01, 2, (3, 2)) ** 3
+    every = dict(paths(likelihood, bigram, 0.3))
+    found = viterbi(np.log(likelihood).astype("f4"), np.array([0, length]), np.log(bigram), 0.3)
+    assert tuple(divmod(cell, 2) for cell in found) == max(every, key=every.get)
 
 
 def test_gathered_statistics_equal_the_dense_product():
@@ -112,7 +129,9 @@ def test_a_subspace_gives_weighted_densities():
     weight = np.exp(raw[..., 8]) / np.exp(raw[..., 8]).sum(0)
     exact = stats.norm.logpdf(x, raw[..., :4], np.exp(-raw[..., 4:8] / 2)).sum(-1) + np.log(weight)
     made = coefficients_of(*map(torch.tensor, (bases, unit[None], language[None])))
-    np.testing.assert_allclose(made[:, :, 0].float() @ loop.expanded(x)[0], exact, atol=1e-4)
+    np.testing.assert_allclose(
+        made[:, :, 0].float() @ loop.expanded(torch.tensor(x).float())[0], exact, atol=1e-4
+    )
 
 
 @pytest.mark.parametrize("weight", [0.3, 1.0])
@@ -148,8 +167,48 @@ def test_a_trained_subspace_recovers_planted_units(kind, axes, tmp_path, monkeyp
     state = train_subspace.learn_subspace(source.mfcc(), phones, np.arange(40) % 3, axes, Runtime())
     write_state(tmp_path / "own", state)
     sound, phones = planted(2)
-    model = kind(count=6, epochs=3, subspace=SubspaceFile(tmp_path / "own"))
-    assert unit_scores(units_of(model, sound), phones)["nmi"] > 90
+    for rounds in 0, 2:
+        model = kind(count=6, epochs=3, subspace=SubspaceFile(tmp_path / "own"), rounds=rounds)
+        assert unit_scores(units_of(model, sound), phones)["nmi"] > 90
+
+
+def test_a_model_stored_without_a_network_still_applies():
+    sound = planted(0, 5)[0]
+    state = Hshmm(count=8, epochs=2, rounds=0).fit(sound, Runtime())
+    assert state.keys() == {"units", "language", "coefficients", "divergence", "entries", "bounds"}
+    found = (model.apply(state, sound, Runtime()) for model in (Hshmm(), Hshmm(rounds=0)))
+    assert list(next(found).rows()) == list(next(found).rows())
+
+
+def test_a_speakers_map_undoes_a_change_of_voice_and_little_speech_has_none():
+    rng, lengths = np.random.default_rng(0), [60_000, 60_000, 500]
+    cells = rng.integers(30, size=sum(lengths))
+    clean = rng.normal(rng.normal(0, 2, (30, 5))[cells]).astype(np.float32)
+    heard = clean.copy()
+    heard[60_000:] = clean[60_000:] @ rng.normal(np.eye(5), 0.1) + rng.normal(0, 0.3, 5)
+    sound, rows = sound_of(heard, lengths, speakers=3), np.arange(len(cells))
+    target = target_of(torch.tensor(clean), torch.tensor(cells), 30)
+    voices = Voices.of(sound.mfcc(), sound.speakers()).fitted(rows, cells, target)
+    error = np.abs(voices.mapped(torch.tensor(heard), rows).numpy() - clean).mean(1)
+    before = np.abs(heard - clean).mean(1)
+    assert error[:60_000].mean() < 0.02
+    assert error[60_000:-500].mean() < before[60_000:-500].mean() / 8
+    np.testing.assert_array_equal(error[-500:], before[-500:])
+
+
+@pytest.mark.parametrize("kind", [Hmm, Hshmm])
+def test_every_pass_can_go_to_a_cluster(kind, monkeypatch):
+    model, sound = quick(kind, count=8, epochs=2), planted(0, 15)[0]
+    local, sent = units_of(model, sound), []
+
+    def far(self, work, items, title="", shared=None):
+        sent.append(work)
+        work, shared, items = pickle.loads(pickle.dumps((work, shared, items)))
+        return [work(*shared, item) for item in items]
+
+    monkeypatch.setattr(Runtime, "map", far)
+    assert list(units_of(model, sound).rows()) == list(local.rows())
+    assert len(sent) > 2
 
 
 @pytest.mark.parametrize("kind", [Hmm, Shmm, Hshmm])
@@ -157,7 +216,7 @@ def test_a_trained_subspace_recovers_planted_units(kind, axes, tmp_path, monkeyp
 def test_units_tile_short_stretches_and_cut_ones(kind, lengths, monkeypatch):
     monkeypatch.setattr(loop, "LONGEST_PIECE", 20)
     sound = sound_of(np.random.default_rng(0).normal(size=(sum(lengths), WIDTH)), lengths)
-    units = units_of(kind(epochs=2), sound)
+    units = units_of(quick(kind, epochs=2), sound)
     assert list(units.joined().rows()) == list(sound.speech.rows())
     assert PAUSE not in {name for *_, name in units.rows()}
 
@@ -173,23 +232,23 @@ def test_silence_takes_a_long_quiet_but_no_closure():
     assert 840 * MS <= end <= 900 * MS
 
 
-@pytest.mark.parametrize("kind", [Hmm, Hshmm])
-def test_a_killed_training_resumes_to_the_same_result(kind, tmp_path, monkeypatch):
-    model, sound = kind(count=8, epochs=4, sample=1000), planted(0)[0]
+@pytest.mark.parametrize(("kind", "passes"), [(Hmm, 4), (Hshmm, 6)])
+def test_a_killed_training_resumes_to_the_same_result(kind, passes, tmp_path, monkeypatch):
+    model, sound = quick(kind, count=8, epochs=4, sample=1000), planted(0)[0]
     whole = model.fit(sound, Runtime())
-    expect, calls = kind._expect, []
+    whole_sample, calls = loop.Reel.sample, []
 
     def dying(*arguments):
         calls.append(None)
-        if len(calls) == 3:
+        if len(calls) == passes:
             raise KeyboardInterrupt
-        return expect(*arguments)
+        return whole_sample(*arguments)
 
-    monkeypatch.setattr(kind, "_expect", dying)
+    monkeypatch.setattr(loop.Reel, "sample", dying)
     with pytest.raises(KeyboardInterrupt):
         model.fit(sound, Runtime(scratch=tmp_path))
     np.testing.assert_equal(model.fit(sound, Runtime(scratch=tmp_path)), whole)
-    assert len(calls) == 5
+    assert len(calls) == passes + 1
 
 
 def test_a_changed_subspace_changes_the_key_and_a_wrong_one_is_refused(tmp_path):
@@ -213,7 +272,12 @@ def test_a_users_subspace_is_trained_used_and_not_needed_to_apply(tmp_path, monk
     assert len(read_state(path)["bases"]) == 4
     with pytest.raises(EarlexError, match="already exists"):
         train_subspace.train_subspace(table, CORPUS / "gold.phn", path, True, Runtime())
-    settings = {"units.subspace": str(path), "units.epochs": 3, "units.count": 30}
+    settings = {
+        "units.subspace": str(path),
+        "units.epochs": 3,
+        "units.count": 30,
+        "units.rounds": 2,
+    }
     chosen = {"method": "dpseg", "units": "hshmm", "settings": settings, "quiet": True}
     run = earlex.discover(table, tmp_path / "run", **chosen)
     assert earlex.score(run, CORPUS / "gold.wrd", CORPUS / "gold.phn")["units"]["nmi"] > 35

@@ -11,6 +11,8 @@ from numba import njit
 
 # A smaller share of a frame adds nothing to a Gaussian's statistics.
 LEAST_SHARE = 1e-4
+# Stands for the log of 0, since fast math assumes finite numbers.
+IMPOSSIBLE = -1e30
 
 
 @njit(cache=True, nogil=True, fastmath=True)
@@ -59,33 +61,46 @@ def forward_backward(
     return alpha, entries, -np.log(scale).sum()
 
 
-@njit(cache=True, nogil=True)
+@njit(cache=True, nogil=True, fastmath=True)
 def viterbi(
-    log_likelihood: np.ndarray, offsets: np.ndarray, enter: np.ndarray, stay: float
+    log_likelihood: np.ndarray, offsets: np.ndarray, log_enter: np.ndarray, stay: float
 ) -> np.ndarray:
-    """Each frame's unit on the best path."""
+    """Each frame's cell on the best path: its state times the number of units, plus its unit.
+
+    Row 0 of `log_enter` is the hub's. Any further rows are a bigram: row `1 + u` then serves after
+    the unit `u`, and a frame costs O(units squared).
+    """
     frames, states, units = log_likelihood.shape
-    log_enter, log_stay, log_move = np.log(enter), np.log(stay), np.log(1 - stay)
+    log_stay, log_move, bigram = np.log(stay), np.log(1 - stay), len(log_enter) > 1
     moved = np.empty((frames, states, units), np.bool_)
-    left, path = np.empty(frames, np.int64), np.empty(frames, np.int64)
-    best = np.empty((states, units))
+    ended, path = np.empty((frames, units)), np.empty(frames, np.int64)
+    best, entry = np.empty((states, units)), np.empty(units)
     for i in range(len(offsets) - 1):
         first, stop = offsets[i], offsets[i + 1]
-        best[:] = -np.inf
+        best[:] = IMPOSSIBLE
         for t in range(first, stop):
-            left[t] = best[states - 1].argmax()
-            hub = best[states - 1, left[t]] + log_move if t > first else 0.0
+            ended[t] = best[states - 1]
+            if t > first and bigram:
+                entry[:] = IMPOSSIBLE
+                for before in range(units):
+                    score = ended[t, before]
+                    for u in range(units):
+                        entry[u] = max(entry[u], score + log_enter[1 + before, u])
+            else:
+                entry[:] = log_enter[0] + (ended[t].max() if t > first else -log_move)
             for s in range(states - 1, -1, -1):
-                source, rate = (best[s - 1], log_move) if s else (log_enter, hub)
+                source = best[s - 1] if s else entry
                 for u in range(units):
-                    kept, come = best[s, u] + log_stay, source[u] + rate
+                    kept, come = best[s, u] + log_stay, source[u] + log_move
                     moved[t, s, u] = come > kept
                     best[s, u] = max(kept, come) + log_likelihood[t, s, u]
         state, unit = divmod(best.argmax(), units)
         for t in range(stop - 1, first - 1, -1):
-            path[t] = unit
+            path[t] = state * units + unit
             if moved[t, state, unit]:
-                state, unit = (state - 1, unit) if state else (states - 1, left[t])
+                if state == 0:
+                    unit = (ended[t] + log_enter[1:, unit] if bigram else ended[t]).argmax()
+                state = (state - 1) % states
     return path
 
 

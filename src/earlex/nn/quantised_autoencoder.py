@@ -72,9 +72,9 @@ class Quantiser(nn.Module):
 class Autoencoder(nn.Module):
     """A quantiser, and the decoder that trains it. The decoder is told who speaks."""
 
-    def __init__(self, quantiser: Quantiser, speakers: int, jitter: float) -> None:
+    def __init__(self, quantiser: Quantiser, speakers: int, jitter: float, noise: float) -> None:
         super().__init__()
-        self.quantiser, self.jitter = quantiser, jitter
+        self.quantiser, self.jitter, self.noise = quantiser, jitter, noise
         self.voices = nn.Embedding.from_pretrained(torch.zeros(speakers, VOICE), freeze=False)
         self.decoder = nn.Sequential(
             nn.Linear(CODE + VOICE, DECODER),
@@ -85,8 +85,10 @@ class Autoencoder(nn.Module):
     def loss(self, crops: Tensor, real: Tensor, speaker: Tensor, dtype: torch.dtype) -> Tensor:
         """`real` is false where a crop is padding. It also moves the codebook a step."""
         fast = torch.autocast(crops.device.type, dtype, dtype != torch.float32)
+        # One part of the noise lasts for the whole crop, as a room or a voice does.
+        noise = self.noise * (torch.randn_like(crops) + torch.randn_like(crops[:, :1]))
         with fast:
-            vectors = self.quantiser(crops)
+            vectors = self.quantiser(crops + noise * real[..., None])
         spoken = real.unflatten(1, (-1, self.quantiser.stride)).any(2)
         self.quantiser.book.learn(vectors[spoken])
         gap = self.quantiser.book(vectors) - vectors

@@ -9,7 +9,7 @@ from scipy.special import digamma, gammaln
 
 from earlex.data import Segments
 from earlex.errors import at_least
-from earlex.features.project import SAMPLE_ROWS, principal_axes, project
+from earlex.features.project import SAMPLE_ROWS, principal_axes
 from earlex.nn.codebook import kmeans
 from earlex.runtime import Runtime
 from earlex.store import State, read_state
@@ -30,8 +30,6 @@ class Hmm(PhoneLoop):
 
     uses_encoder: ClassVar[bool] = True
 
-    # Longer training keeps more units, which follow the default encoder's phones less well.
-    epochs: int = 14
     sample: int = 30_000
     gaussians: int = 4
     """In each state's mixture."""
@@ -45,15 +43,15 @@ class Hmm(PhoneLoop):
     def fit(self, sound: Sound, runtime: Runtime) -> State:
         axes = _axes(sound, self.width)
         reel = _reel(sound, axes)
-        start = self._start(reel.values, runtime.rng("units"))
+        start = self._start(reel, runtime.rng("units"))
         return self.learn(start, lambda _, sums: posterior(sums), reel, runtime) | {"axes": axes}
 
     def apply(self, state: State, sound: Sound, runtime: Runtime) -> Segments:
         return self.decode(state, _reel(sound, state["axes"]), runtime)
 
-    def _start(self, values: np.ndarray, rng: np.random.Generator) -> State:
+    def _start(self, reel: Reel, rng: np.random.Generator) -> State:
         """Broad Gaussians around k-means centres, and around the mean for silence."""
-        sample = torch.from_numpy(values[rng.permutation(len(values))[:SAMPLE_ROWS]])
+        sample = reel.read(rng.permutation(len(reel.frames))[:SAMPLE_ROWS])
         centres = np.pad(kmeans(sample, self.count, rng).numpy(), ((0, 1), (0, 0)))
         means = rng.normal(centres, START_NOISE, (self.gaussians, STATES, *centres.shape))
         moments = [means, means**2 + 1, np.ones_like(means[..., :1])]
@@ -91,9 +89,9 @@ def _axes(sound: Sound, width: int) -> np.ndarray:
         axes = read_state(AXES)["axes"][:, :width].astype(np.float32)
     else:
         axes = principal_axes(frames, width)
-    sample = torch.tensor(frames.values[:: len(frames) // SAMPLE_ROWS + 1]).float()
+    sample = torch.from_numpy(frames.read(np.s_[:: len(frames) // SAMPLE_ROWS + 1])).float()
     return axes / float((sample @ torch.from_numpy(axes)).square().mean().sqrt() + 1e-6)
 
 
 def _reel(sound: Sound, axes: np.ndarray) -> Reel:
-    return Reel.of(sound.frames(), project(sound.frames(), axes), sound.mfcc())
+    return Reel.of(sound.frames(), axes, sound.mfcc())

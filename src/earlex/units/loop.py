@@ -5,10 +5,10 @@ and density. Statistics are sums of expanded frames. Both have the shape (Gaussi
 `STATES`, units, 2 * width + 1), and the last unit is silence.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import partial
+from functools import partial, reduce
 from itertools import pairwise
 from pathlib import Path
 
@@ -24,38 +24,87 @@ from earlex.store import State
 from earlex.units.dirichlet import stick_weights
 from earlex.units.model import SILENCE, merged
 from earlex.units.silence import ALWAYS, NEVER, silence_marks
+from earlex.workers import batched
 
 WEIGHTS = Path(__file__).parent / "weights"
 STATES = 3
-SHARD_ROWS, LONGEST_PIECE = 512, 3000
+BLOCK_ROWS, LONGEST_PIECE, BLOCKS_IN_SHARD = 512, 3000, 256
 FULL_EPOCHS = 2
 BARRED = 1e3
 # Keeps exponentials clear of subnormal floats, which are slow.
 LEAST_LOG = -80.0
 
+Blocks = Sequence[np.ndarray]
+"""Each block is the edges of a few stretches, whose scores fit in a CPU's cache."""
+Expected = tuple[np.ndarray, np.ndarray, float]
+"""The statistics, the entries into each unit, and the log evidence."""
+Update = Callable[[State, np.ndarray], State]
+"""From a state and the statistics to the next Gaussians, and their `divergence` from the prior."""
 
-def expanded(values: np.ndarray) -> Tensor:
-    x = torch.tensor(values).float()
+
+def expanded(x: Tensor) -> Tensor:
     return torch.cat([x, x.square(), x.new_ones(len(x), 1)], 1)
+
+
+def mixture_scores(coefficients: np.ndarray, rows: Tensor) -> tuple[Tensor, Tensor]:
+    """For expanded frames, each state's log-likelihood, and the odds of its Gaussians."""
+    odds = rows @ torch.from_numpy(coefficients).flatten(0, 2).T
+    odds = odds.view(len(rows), len(coefficients), -1)
+    top = odds.amax(1)
+    odds.sub_(top[:, None]).clamp_min_(LEAST_LOG).exp_()
+    return odds.sum(1).log_().add_(top).view(len(rows), STATES, -1), odds
+
+
+def aligned_sums(coefficients: Tensor, values: Tensor, cells: Tensor) -> Tensor:
+    """The statistics where each frame's cell is known: its state times the units, plus its unit."""
+    by_cell = coefficients.flatten(1, 2).transpose(0, 1).contiguous()
+    sums = torch.zeros_like(by_cell)
+    for block, cell in zip(values.split(BLOCK_ROWS), cells.split(BLOCK_ROWS), strict=True):
+        rows = expanded(block.float())[:, None]
+        shares = (by_cell.index_select(0, cell) * rows).sum(2, keepdim=True).softmax(1)
+        sums.index_add_(0, cell, shares.clamp_min(1e-9) * rows)
+    return sums.transpose(0, 1).reshape(coefficients.shape)
 
 
 @dataclass(frozen=True, eq=False)
 class Reel:
-    """What the loop reads: `values` has a row for each of `frames`."""
+    """What the loop reads: the frames along some axes, and where silence may be."""
 
     frames: Frames
-    values: np.ndarray
+    axes: np.ndarray
     silence: np.ndarray
-    shards: list[np.ndarray]
-    """The edges of a few stretches each. A very long stretch is cut, to bound the memory."""
 
     @classmethod
-    def of(cls, frames: Frames, values: np.ndarray, mfcc: Frames) -> "Reel":
-        pieces = [np.arange(a, b, LONGEST_PIECE) for a, b in pairwise(frames.offsets)]
-        edges = np.concatenate([*pieces, [len(frames)]])
-        firsts = np.unique(edges[:-1] // SHARD_ROWS, return_index=True)[1]
-        shards = [edges[a : b + 1] for a, b in pairwise([*firsts, len(edges) - 1])]
-        return cls(frames, values, silence_marks(frames, mfcc), shards)
+    def of(cls, frames: Frames, axes: np.ndarray, mfcc: Frames) -> "Reel":
+        return cls(frames, axes, silence_marks(frames, mfcc))
+
+    def blocks(self) -> Blocks:
+        """A very long stretch is cut, to bound the memory."""
+        pieces = [np.arange(a, b, LONGEST_PIECE) for a, b in pairwise(self.frames.offsets)]
+        edges = np.concatenate([*pieces, [len(self.frames)]])
+        firsts = np.unique(edges[:-1] // BLOCK_ROWS, return_index=True)[1]
+        return [edges[a : b + 1] for a, b in pairwise([*firsts, len(edges) - 1])]
+
+    def sample(self, rows: int, rng: np.random.Generator) -> Blocks:
+        """Blocks with about that many rows, in order."""
+        blocks = self.blocks()
+        chosen = rng.permutation(len(blocks))[: len(blocks) * rows // len(self.frames) + 1]
+        return [blocks[i] for i in np.sort(chosen)]
+
+    def read(self, rows: slice | np.ndarray) -> Tensor:
+        return torch.from_numpy(self.frames.read(rows)).float() @ torch.from_numpy(self.axes)
+
+    def barred(self, scores: Tensor, edges: np.ndarray) -> Tensor:
+        """Bars silence where it may not be, and all else where it must be, in place."""
+        silence = self.silence[edges[0] : edges[-1]]
+        scores.numpy()[silence == NEVER, :, -1] -= BARRED
+        scores.numpy()[silence == ALWAYS, :, :-1] -= BARRED
+        return scores
+
+    def units(self, cells: np.ndarray, count: int) -> Segments:
+        """From each frame's cell, in a loop of `count` units and silence."""
+        labels = cells % (count + 1)
+        return merged(self.frames, np.where(labels == count, SILENCE, labels), count)
 
 
 @dataclass(frozen=True)
@@ -70,109 +119,92 @@ class PhoneLoop:
     """The mean length of a unit under the prior, in seconds."""
     weight: float = 1.0
     """The power to which a frame's likelihood is raised, since neighbouring frames overlap."""
-    epochs: int = 30
-    """Rounds of training. The last two read the whole corpus."""
+    # Longer training keeps more units, which follow the default encoder's phones less well.
+    epochs: int = 14
+    """Passes of forward-backward. The last two read the whole corpus."""
     sample: int = 100_000
-    """The frames that each earlier round reads."""
+    """The frames that each earlier epoch reads."""
 
     def __post_init__(self) -> None:
         at_least(self, count=1, concentration=0.01, length=0.07, weight=0.01, epochs=1, sample=1)
 
-    def learn(
-        self,
-        state: State,
-        update: Callable[[State, np.ndarray], State],
-        reel: Reel,
-        runtime: Runtime,
-    ) -> State:
-        """Trains the loop. `update` makes the next Gaussians from the statistics.
+    def learn(self, state: State, update: Update, reel: Reel, runtime: Runtime) -> State:
+        """Trains the loop from a `state` that holds what `update` gives.
 
-        It and the first `state` also give their `divergence` from the prior. The result's `bounds`
-        are the variational bound before each epoch, on the frames that it read.
+        The result's `bounds` are the variational bound before each epoch, on the frames it read.
         """
 
         def epoch(number: int, state: State) -> State:
-            shards = reel.shards
-            if number < self.epochs - FULL_EPOCHS:
-                wanted = len(shards) * self.sample // len(reel.values) + 1
-                chosen = runtime.rng("sample", number).permutation(len(shards))[:wanted]
-                shards = [shards[i] for i in np.sort(chosen)]
+            early = number < self.epochs - FULL_EPOCHS
+            wanted = self.sample if early else len(reel.frames)
+            shards = batched(reel.sample(wanted, runtime.rng("sample", number)), BLOCKS_IN_SHARD)
             enter, sticks = stick_weights(state["entries"], self.concentration)
-            sums, entries, evidence = self._expect(
-                state["coefficients"], enter, reel, shards, runtime
-            )
+            shared = self, reel, state["coefficients"], enter
+            sums, entries, evidence = _total(runtime.map(PhoneLoop._expect, shards, shared=shared))
             bounds = np.append(state["bounds"], evidence - sticks - state["divergence"])
-            return update(state, sums) | {"entries": entries, "bounds": bounds}
+            return update(state, self.weight * sums) | {"entries": entries, "bounds": bounds}
 
         state = state | {"entries": np.ones(state["coefficients"].shape[2]), "bounds": np.empty(0)}
-        with _one_thread_each():
+        with one_thread():
             for number in runtime.track(range(self.epochs), "Finding units"):
                 state = runtime.kept(f"epoch {number}", partial(epoch, number, state))
         return state
 
-    def decode(self, state: State, reel: Reel, runtime: Runtime) -> Segments:
+    def align(self, state: State, reel: Reel, blocks: Blocks, runtime: Runtime) -> np.ndarray:
+        """The cell of each frame of the blocks, on the best path."""
         enter, _ = stick_weights(state["entries"], self.concentration)
+        shared = self, reel, state["coefficients"], np.log(enter)[None]
+        shards = batched(blocks, BLOCKS_IN_SHARD)
+        return np.concatenate(list(runtime.map(PhoneLoop._best_cells, shards, shared=shared)))
 
-        def best_path(edges: np.ndarray) -> np.ndarray:
-            scores = self._scores(state["coefficients"], reel, edges)[2]
-            return viterbi(scores.numpy(), edges - edges[0], enter, self._stay(reel))
+    def decode(self, state: State, reel: Reel, runtime: Runtime) -> Segments:
+        cells = self.align(state, reel, reel.blocks(), runtime)
+        return reel.units(cells, len(state["entries"]) - 1)
 
-        with _one_thread_each():
-            labels = np.concatenate(list(runtime.map(best_path, reel.shards)))
-        count = len(enter) - 1
-        return merged(reel.frames, np.where(labels == count, SILENCE, labels), count)
-
-    def _stay(self, reel: Reel) -> float:
+    def stay(self, reel: Reel) -> float:
         return max(1 - STATES * reel.frames.hop / ticks(self.length), 0.1)
 
     def _scores(
-        self, coefficients: np.ndarray, reel: Reel, edges: np.ndarray
+        self, reel: Reel, coefficients: np.ndarray, edges: np.ndarray
     ) -> tuple[Tensor, Tensor, Tensor]:
-        """The expanded frames, the odds of each state's Gaussians, and its log-likelihood."""
-        rows, silence = (
-            expanded(reel.values[edges[0] : edges[-1]]),
-            reel.silence[edges[0] : edges[-1]],
-        )
-        odds = rows @ torch.from_numpy(coefficients).flatten(0, 2).T
-        odds = odds.view(len(rows), len(coefficients), -1)
-        top = odds.amax(1)
-        odds.sub_(top[:, None]).clamp_min_(LEAST_LOG).exp_()
-        scores = odds.sum(1).log_().add_(top).mul_(self.weight).view(len(rows), STATES, -1)
-        scores.numpy()[silence == NEVER, :, -1] -= BARRED
-        scores.numpy()[silence == ALWAYS, :, :-1] -= BARRED
-        return rows, odds, scores
+        """A block's expanded frames, the odds of each state's Gaussians, and its score."""
+        rows = expanded(reel.read(np.s_[edges[0] : edges[-1]]))
+        scores, odds = mixture_scores(coefficients, rows)
+        return rows, odds, reel.barred(scores.mul_(self.weight), edges)
+
+    def _best_cells(
+        self, reel: Reel, coefficients: np.ndarray, log_enter: np.ndarray, blocks: Blocks
+    ) -> np.ndarray:
+        paths = []
+        for edges in blocks:
+            scores = self._scores(reel, coefficients, edges)[2].numpy()
+            paths.append(viterbi(scores, edges - edges[0], log_enter, self.stay(reel)))
+        return np.concatenate(paths)
 
     def _expect(
-        self,
-        coefficients: np.ndarray,
-        enter: np.ndarray,
-        reel: Reel,
-        shards: list[np.ndarray],
-        runtime: Runtime,
-    ) -> tuple[np.ndarray, np.ndarray, float]:
-        """The statistics, the entries into each unit, and the log evidence."""
-
-        def shard(edges: np.ndarray) -> tuple[np.ndarray, np.ndarray, float]:
-            rows, odds, scores = self._scores(coefficients, reel, edges)
+        self, reel: Reel, coefficients: np.ndarray, enter: np.ndarray, blocks: Blocks
+    ) -> Expected:
+        def of_block(edges: np.ndarray) -> Expected:
+            rows, odds, scores = self._scores(reel, coefficients, edges)
             top = scores.amax((1, 2), keepdim=True)
             likelihood = scores.sub_(top).clamp_min_(LEAST_LOG).exp_().numpy()
             posterior, entries, evidence = forward_backward(
-                likelihood, edges - edges[0], enter, self._stay(reel)
+                likelihood, edges - edges[0], enter, self.stay(reel)
             )
             sums = gather(rows.numpy(), posterior.reshape(len(rows), -1), odds.numpy())
-            return sums.reshape(coefficients.shape), entries, evidence + float(top.double().sum())
+            sums = sums.reshape(coefficients.shape).astype(float)
+            return sums, entries, evidence + float(top.double().sum())
 
-        sums, entries, evidence = np.zeros(coefficients.shape), np.zeros(len(enter)), 0.0
-        for own_sums, own_entries, own_evidence in runtime.map(shard, shards):
-            sums += own_sums
-            entries += own_entries
-            evidence += own_evidence
-        return self.weight * sums, entries, evidence
+        return _total(map(of_block, blocks))
+
+
+def _total(parts: Iterable[Expected]) -> Expected:
+    return reduce(lambda a, b: (a[0] + b[0], a[1] + b[1], a[2] + b[2]), parts)
 
 
 @contextmanager
-def _one_thread_each() -> Iterator[None]:
-    """Shards already fill the cores, and in a small update torch's threads mostly wait."""
+def one_thread() -> Iterator[None]:
+    """In a small update torch's threads mostly wait, and their number would change the sums."""
     threads = torch.get_num_threads()
     torch.set_num_threads(1)
     try:

@@ -1,5 +1,6 @@
 """What a model of units is given, and what it gives back."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import ClassVar, Protocol
@@ -12,6 +13,8 @@ from earlex.runtime import Runtime
 from earlex.store import State
 
 SILENCE = -1
+# Batch normalisation needs about this many steps to settle, however small the corpus.
+FEWEST_STEPS = 100
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,6 +31,11 @@ class Sound:
     mfcc: Callable[[], Frames]
     """The same speech as MFCCs, whatever the encoder."""
 
+    def speakers(self) -> np.ndarray:
+        """Numbers the speaker of each stretch. Where none is named, a recording counts as one."""
+        names = [u.speaker or self.corpus.recording(u).key for u in self.corpus.utterances]
+        return np.unique(names, return_inverse=True)[1][self.speech.owner]
+
 
 class UnitModel(Protocol):
     """A frozen dataclass of options; a string after a field is its help text."""
@@ -39,6 +47,10 @@ class UnitModel(Protocol):
 
     def apply(self, state: State, sound: Sound, runtime: Runtime) -> Segments:
         """Units that tile the speech, as `merged` makes them."""
+
+
+def training_steps(most: int, epochs: int, batches_in_epoch: float) -> int:
+    return min(most, max(math.ceil(epochs * batches_in_epoch), FEWEST_STEPS))
 
 
 def unit_edges(labels: np.ndarray, offsets: np.ndarray) -> np.ndarray:

@@ -8,6 +8,7 @@ import numpy as np
 from scipy.ndimage import uniform_filter1d
 
 from earlex.data import MS, Frames, owners, ranges
+from earlex.features.project import project
 from earlex.units.model import unit_edges
 
 NEVER, MAYBE, ALWAYS = 0, 1, 2
@@ -19,7 +20,8 @@ SHORTEST, MARGIN = 300 * MS, 50 * MS
 def silence_marks(frames: Frames, mfcc: Frames) -> np.ndarray:
     """For each of `frames`: `ALWAYS` inside a long quiet run, `MAYBE` at its edges, or `NEVER`."""
     margin = MARGIN // mfcc.hop
-    quiet = uniform_filter1d(mfcc.values[:, 0].astype(np.float32), margin) < QUIET
+    loudness = project(mfcc, np.eye(mfcc.width, 1))[:, 0]
+    quiet = uniform_filter1d(loudness, margin) < QUIET
     edges = unit_edges(quiet, mfcc.offsets)
     long = quiet[edges[:-1]] & (np.diff(edges) * mfcc.hop >= SHORTEST)
     first, stop = edges[:-1][long], edges[1:][long]

@@ -16,12 +16,14 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from earlex.data import Segments
-from earlex.errors import EarlexError
+from earlex.errors import EarlexError, at_least
 from earlex.nn.trainer import Schedule, train
 from earlex.runtime import Runtime
 from earlex.store import State, file_digest, read_state
+from earlex.units.hybrid import Hybrid
 from earlex.units.loop import STATES, WEIGHTS, PhoneLoop, Reel
 from earlex.units.model import Sound
+from earlex.units.voices import Voices
 
 UPDATE = Schedule(steps=40, rate=0.05)
 START_NOISE = 0.05
@@ -57,10 +59,16 @@ class Shmm(PhoneLoop):
 
     subspace: SubspaceFile | None = None
     """A file from `python -m earlex.units.train_subspace`, in place of the shipped one."""
+    rounds: int = 14
+    """Rounds in which a network learns the units and helps to align them; as published, 0."""
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        at_least(self, rounds=0)
 
     def fit(self, sound: Sound, runtime: Runtime) -> State:
-        reel = _reel(sound)
-        bases, phones = self._subspace(reel.frames.width)
+        hybrid = self._hybrid(sound)
+        bases, phones = self._subspace(hybrid.reel.frames.width)
         bases = bases.to(runtime.device)
         # Units start at the source phones, and any further ones at draws from the prior.
         units = runtime.rng("units").normal(size=(self.count + 1, phones.shape[1]))
@@ -86,7 +94,7 @@ class Shmm(PhoneLoop):
             }
 
         def update(state: State, sums: np.ndarray) -> State:
-            vectors, statistics = vectors_of(state), torch.tensor(sums).to(bases)
+            vectors, statistics = vectors_of(state), torch.tensor(sums).float().to(bases.device)
 
             def loss(_: int) -> Tensor:
                 made = model(vectors)
@@ -97,10 +105,16 @@ class Shmm(PhoneLoop):
             return arrays(vectors)
 
         start = vectors_of({"units": units, "language": np.zeros((1, len(bases) - 1))})
-        return self.learn(arrays(start), update, reel, runtime)
+        state = self.learn(arrays(start), update, hybrid.reel, runtime)
+        return hybrid.learn(state, update, self.rounds, runtime)
 
     def apply(self, state: State, sound: Sound, runtime: Runtime) -> Segments:
-        return self.decode(state, _reel(sound), runtime)
+        return self._hybrid(sound).decode(state, runtime)
+
+    def _hybrid(self, sound: Sound) -> Hybrid:
+        mfcc = sound.mfcc()
+        reel = Reel.of(mfcc, np.eye(mfcc.width, dtype=np.float32), mfcc)
+        return Hybrid(self, reel, Voices.of(mfcc, sound.speakers()) if self.adapts else None)
 
     def _subspace(self, width: int) -> tuple[Tensor, np.ndarray]:
         shipped = WEIGHTS / f"{'hshmm' if self.adapts else 'shmm'}.safetensors"
@@ -124,11 +138,6 @@ class Shmm(PhoneLoop):
 
 @dataclass(frozen=True)
 class Hshmm(Shmm):
-    """As `shmm`, with the subspace itself adapted to the corpus by a language vector."""
+    """As `shmm`, with the subspace adapted to the language, and the frames to each speaker."""
 
     adapts: ClassVar[bool] = True
-
-
-def _reel(sound: Sound) -> Reel:
-    mfcc = sound.mfcc()
-    return Reel.of(mfcc, mfcc.values, mfcc)

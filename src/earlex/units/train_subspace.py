@@ -21,12 +21,12 @@ from earlex.formats.inputs import read_inputs
 from earlex.nn.trainer import Schedule, seeded, train
 from earlex.runtime import Runtime
 from earlex.store import State, write_state
-from earlex.units.loop import STATES, expanded
+from earlex.units.loop import STATES, aligned_sums
 from earlex.units.subspace import coefficients_of
 
 UNIT_AXES, LANGUAGE_AXES, GAUSSIANS = 100, 6, 4
 ROUNDS, ROUND = 5, Schedule(steps=200, rate=0.03)
-BATCH, BLOCK_ROWS = 256, 4096
+BATCH = 256
 LEAST_TOKENS = 10
 # The bases are kept in these units, so that one learning rate suits them and the vectors.
 BASIS_SCALE = 0.05
@@ -57,20 +57,27 @@ def phone_states(frames: Frames, phones: Segments) -> tuple[np.ndarray, np.ndarr
 class _Source(nn.Module):
     """The bases, and the vectors of the source phones and languages."""
 
-    def __init__(self, pairs: Tensor, axes: tuple[int, int], width: int) -> None:
+    def __init__(self, pairs: Tensor, width: int) -> None:
         super().__init__()
         self.pairs = pairs
         languages, phones = (pairs.amax(0) + 1).tolist()
         shape = (GAUSSIANS, STATES, 2 * width + 1)
         self.centre = nn.Parameter(0.1 * torch.randn(shape))
-        self.slopes = nn.Parameter(0.1 * torch.randn(1 + axes[0], 1 + axes[1], *shape))
-        self.languages = nn.Parameter(0.1 * torch.randn(languages, axes[0]))
-        self.phones = nn.Parameter(0.1 * torch.randn(phones, axes[1]))
+        self.slopes = nn.Parameter(0.1 * torch.randn(1, 1 + UNIT_AXES, *shape))
+        self.phones = nn.Parameter(0.1 * torch.randn(phones, UNIT_AXES))
         # How each language's phone departs from the others with that label.
-        self.accents = nn.Parameter(torch.zeros(len(pairs), axes[1]))
+        self.accents = nn.Parameter(torch.zeros(len(pairs), UNIT_AXES))
+        self.languages = nn.Parameter(torch.zeros(languages, 0))
+        self.turns = nn.Parameter(torch.zeros(0, 1 + UNIT_AXES, *shape))
+
+    def add_language_axes(self, count: int) -> None:
+        """The subspace is held from here on: trained together, the axes make it a worse one."""
+        self.requires_grad_(False)
+        self.languages = nn.Parameter(0.1 * torch.randn(len(self.languages), count))
+        self.turns = nn.Parameter(0.1 * torch.randn(count, *self.turns.shape[1:]))
 
     def bases(self) -> Tensor:
-        bases = BASIS_SCALE * self.slopes
+        bases = BASIS_SCALE * torch.cat([self.slopes, self.turns])
         bases[0, 0] += self.centre
         return bases
 
@@ -90,24 +97,15 @@ def learn_subspace(
     labels = int(label.max()) + 1
     keys, pair = np.unique(language * labels + label, return_inverse=True)
     pairs = torch.tensor(np.stack(np.divmod(keys, labels), 1), device=runtime.device)
-    cell = torch.from_numpy(third * len(pairs) + pair)
+    values, cell = torch.from_numpy(frames.read(rows)), torch.from_numpy(third * len(pairs) + pair)
     with seeded(runtime.rng("subspace")):
-        source = _Source(pairs, (language_axes, UNIT_AXES), frames.width)
-    source.to(runtime.device)
+        source = _Source(pairs, frames.width).to(runtime.device)
 
     @torch.no_grad()
     def statistics() -> Tensor:
-        """Each frame is shared among the Gaussians of its own state."""
         batches = torch.arange(len(pairs), device=runtime.device).split(BATCH)
         coefficients = torch.cat([source(batch) for batch in batches], 2).cpu()
-        by_cell = coefficients.flatten(1, 2).transpose(0, 1).contiguous()
-        sums = torch.zeros_like(by_cell)
-        for first in range(0, len(rows), BLOCK_ROWS):
-            block = slice(first, first + BLOCK_ROWS)
-            x = expanded(frames.values[rows[block]])[:, None]
-            shares = (by_cell.index_select(0, cell[block]) * x).sum(2, keepdim=True).softmax(1)
-            sums.index_add_(0, cell[block], shares.clamp_min(1e-9) * x)
-        return sums.transpose(0, 1).reshape(coefficients.shape).to(runtime.device)
+        return aligned_sums(coefficients, values, cell).to(runtime.device)
 
     def loss(sums: Tensor, _: int) -> Tensor:
         batch = torch.randperm(len(pairs))[:BATCH].to(runtime.device)
@@ -117,6 +115,11 @@ def learn_subspace(
 
     for number in range(1, ROUNDS + 1):
         train(source, partial(loss, statistics()), ROUND, runtime, f"Training, round {number}")
+    if language_axes:
+        with seeded(runtime.rng("languages")):
+            source.add_language_axes(language_axes)
+        source.to(runtime.device)
+        train(source, partial(loss, statistics()), ROUND, runtime, "Training the language axes")
     made = {"bases": source.bases(), "phones": source.phones}
     return {name: array.detach().cpu().half().numpy() for name, array in made.items()}
 

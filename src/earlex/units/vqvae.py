@@ -11,20 +11,21 @@ from torch import Tensor
 from earlex.algo.unit_loop import best_units
 from earlex.data import MS, Frames, Segments, offsets_of, owners, ranges
 from earlex.errors import EarlexError, at_least
-from earlex.features.project import principal_axes, project
+from earlex.features.mfcc import CEPSTRA
+from earlex.features.project import principal_axes
 from earlex.nn.quantised_autoencoder import CODE, Autoencoder, Quantiser
 from earlex.nn.trainer import Schedule, load_weights, seeded, train, weights
 from earlex.runtime import Runtime
 from earlex.store import State, part, prefixed
-from earlex.units.model import Sound, merged
+from earlex.units.model import Sound, merged, training_steps
 
 HOP = 20 * MS
 # Codes in a crop, and those at each end that only give context when units are read off.
 CROP, MARGIN = 40, 6
 BATCH, RATE = 32, 2e-3
-# Batch normalisation needs about this many steps to settle, however small the corpus.
-FEWEST_STEPS = 100
 AXES = 64
+# The cepstrum whose errors count half as much as the first one's.
+KNEE = 2
 
 
 @dataclass(frozen=True)
@@ -41,7 +42,9 @@ class VqVae:
     """The LSTMs before frames are joined into steps of 20 ms; one more follows."""
     jitter: float = 0.5
     """The chance in training that a code gives way to a neighbour."""
-    price: float = 0.0
+    noise: float = 0.8
+    """The standard deviation of the noise on what the encoder hears in training."""
+    price: float = 0.4
     """What a change of unit costs, in cosine similarity; more gives longer units."""
     steps: int = 2000
     """Training steps, each on 26 s of speech."""
@@ -49,31 +52,29 @@ class VqVae:
     """Training stops sooner if it has heard the corpus this many times."""
 
     def __post_init__(self) -> None:
-        at_least(self, count=1, width=1, layers=0, jitter=0, price=0, steps=1, epochs=1)
+        at_least(self, count=1, width=1, layers=0, jitter=0, noise=0, price=0, steps=1, epochs=1)
         if self.jitter > 1:
             raise EarlexError(f"the setting jitter must be at most 1, not {self.jitter}")
 
     def fit(self, sound: Sound, runtime: Runtime) -> State:
         frames = sound.frames()
-        axes = principal_axes(frames, AXES)
-        # Each axis has a variance of about 1 on average, whatever the encoder.
-        axes *= math.sqrt(axes.shape[1] / frames.width)
-        values, span = project(frames, axes), CROP * _stride(frames)
+        axes = _axes(sound)
+        span = CROP * _stride(frames)
+        # Unnamed speakers share one embedding, since a short recording's own could learn its words.
         names = [utterance.speaker for utterance in sound.corpus.utterances]
         speaker = np.unique(names, return_inverse=True)[1][frames.speech.owner]
         with seeded(runtime.rng("vqvae")):
             quantiser = self._quantiser(frames, axes)
-            network = Autoencoder(quantiser, speaker.max() + 1, self.jitter)
+            network = Autoencoder(quantiser, speaker.max() + 1, self.jitter, self.noise)
 
         def loss(step: int) -> Tensor:
             middle = runtime.rng("crops", step).integers(len(frames), size=BATCH)
             stretch = frames.stretch_of(middle)
-            batch = *_crops(values, frames, stretch, middle - span // 2), speaker[stretch]
+            batch = *_crops(frames, axes, stretch, middle - span // 2), speaker[stretch]
             crops, real, who = (torch.from_numpy(item).to(runtime.device) for item in batch)
             return network.loss(crops, real, who, runtime.fast_dtype)
 
-        enough = max(math.ceil(self.epochs * len(frames) / (BATCH * span)), FEWEST_STEPS)
-        steps = min(self.steps, enough)
+        steps = training_steps(self.steps, self.epochs, len(frames) / (BATCH * span))
         train(network, loss, Schedule(steps, RATE), runtime, "Learning the units")
         return {"axes": axes, **prefixed("quantiser", weights(quantiser))}
 
@@ -82,7 +83,7 @@ class VqVae:
         with seeded(runtime.rng("vqvae")):
             quantiser = self._quantiser(frames, state["axes"]).eval()
         load_weights(quantiser, part("quantiser", state))
-        vectors = _vectors(quantiser, project(frames, state["axes"]), frames, runtime)
+        vectors = _vectors(quantiser, frames, state["axes"], runtime)
         units = best_units(vectors, frames.offsets, state["quantiser.book.codes"], self.price)
         return merged(frames, units, self.count)
 
@@ -90,22 +91,34 @@ class VqVae:
         return Quantiser(axes.shape[1], _stride(frames), self.width, self.layers, self.count)
 
 
+def _axes(sound: Sound) -> np.ndarray:
+    """A projection after which the frames' mean variance is about 1."""
+    frames = sound.frames()
+    if sound.encoder.name == "mfcc":
+        # Standardised, the high cepstra weigh as much as the low ones, and say less of the phone.
+        weight = 1 / (KNEE + np.arange(frames.width) % CEPSTRA)
+        return np.diag(np.sqrt(weight / weight.mean())).astype(np.float32)
+    axes = principal_axes(frames, AXES)
+    return axes * math.sqrt(axes.shape[1] / frames.width)
+
+
 def _stride(frames: Frames) -> int:
     return max(HOP // frames.hop, 1)
 
 
 def _crops(
-    values: np.ndarray, frames: Frames, stretch: np.ndarray, first: np.ndarray
+    frames: Frames, axes: np.ndarray, stretch: np.ndarray, first: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
     """Crops from the rows `first`, with zeros outside each one's stretch, and where it is real."""
     rows = first[:, None] + np.arange(CROP * _stride(frames))
     real = (rows >= frames.offsets[stretch, None]) & (rows < frames.offsets[stretch + 1, None])
-    return values.take(rows, 0, mode="clip") * real[..., None], real
+    values = torch.from_numpy(frames.read(rows.clip(0, len(frames) - 1))).float()
+    return (values @ torch.from_numpy(axes)).numpy() * real[..., None], real
 
 
 @torch.no_grad()
 def _vectors(
-    quantiser: Quantiser, values: np.ndarray, frames: Frames, runtime: Runtime
+    quantiser: Quantiser, frames: Frames, axes: np.ndarray, runtime: Runtime
 ) -> np.ndarray:
     """Each frame's vector. The LSTMs read overlapping crops as long as those of training."""
     quantiser.to(runtime.device)
@@ -116,7 +129,7 @@ def _vectors(
     vectors = np.empty((len(frames), CODE), np.float32)
     for at in runtime.track(range(0, len(first), 2 * BATCH), "Finding the units"):
         own = slice(at, at + 2 * BATCH)
-        crops, real = _crops(values, frames, stretch[own], first[own] - margin)
+        crops, real = _crops(frames, axes, stretch[own], first[own] - margin)
         made = quantiser(torch.from_numpy(crops).to(runtime.device)).cpu().numpy()
         made = made.repeat(quantiser.stride, 1)[:, margin:-margin][real[:, margin:-margin]]
         vectors[first[at] : first[at] + len(made)] = made

@@ -15,12 +15,10 @@ from earlex.nn.quantised_predictor import FRAME, Predictor, WaveQuantiser, joint
 from earlex.nn.trainer import Schedule, load_weights, seeded, train, weights
 from earlex.runtime import Runtime
 from earlex.store import State
-from earlex.units.model import Sound, merged
+from earlex.units.model import Sound, merged, training_steps
 
 HOP, WINDOW = 10 * MS, 3000
 BATCH, CROP, RATE = 16, 128, 3e-3
-# Batch normalisation needs about this many steps to settle, however small the corpus.
-FEWEST_STEPS = 100
 HOTTEST, COLDEST = 2.0, 0.5
 MOST_COUNT, MOST_AHEAD = 1024, 32
 # Training hears at most this many windows of 30 s, spread evenly over the corpus.
@@ -59,8 +57,7 @@ class VqWav2Vec:
         heard = _samples(sound, runtime)
         with seeded(runtime.rng("vqwav2vec")):
             network = Predictor(self.width, math.isqrt(self.count), self.layers, self.ahead)
-        enough = max(math.ceil(self.epochs * len(heard) / (BATCH * CROP)), FEWEST_STEPS)
-        steps = min(self.steps, enough)
+        steps = training_steps(self.steps, self.epochs, len(heard) / (BATCH * CROP))
 
         def loss(step: int) -> Tensor:
             first = runtime.rng("crops", step).integers(len(heard), size=(BATCH, 1))
