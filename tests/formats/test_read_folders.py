@@ -13,7 +13,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from earlex.errors import EarlexError
-from earlex.formats.readers import limits
+from earlex.formats.readers import limits, media, merge
 from earlex.formats.writers.folder import write_folder
 
 TX = tier("tx", [[1000, 2000, "ŋa té"], [3000, 4000, "mbwá o"]])
@@ -255,3 +255,34 @@ def test_damage_never_crashes_or_gives_a_wrong_span(tmp_path, name, edits):
     assert corpus.utterances or corpus.problems
     assert len(set(corpus.ids)) == len(corpus) and all(corpus.ids)
     assert all(u.start >= 0 and (u.end is None or u.end > u.start) for u in corpus.utterances)
+
+
+def test_a_dictionary_changes_no_utterance(tmp_path):
+    write_folder(tmp_path / "out", [("x.eaf", eaf(tmp_path / "x.eaf", TX).read_bytes())], (), "")
+    write(tmp_path / "out/words.lift", "<lift/>")
+    assert read(tmp_path / "out").ids == ("x_a1", "x_a2")
+    eaf(tmp_path / "project/elan/x.eaf", TX)
+    audio = wav(tmp_path / "project/audio/x.wav")
+    write(tmp_path / "project/audio/x.lift", "<lift><broken")
+    assert [u.audio for u in read(tmp_path / "project").utterances] == [audio, audio]
+
+
+def test_namesakes_are_told_apart_without_trying_them_all(tmp_path, monkeypatch):
+    speakers = [f"speaker{i}" for i in range(40)]
+    audio = [tmp_path / "wav" / name / "01.wav" for name in speakers]
+    grids = [tmp_path / "grids" / name / "01.TextGrid" for name in speakers]
+    finder, looked, names = media.Finder([*audio, *grids]), [], media._folder_names
+    monkeypatch.setattr(media, "_folder_names", lambda file: looked.append(file) or names(file))
+    assert [finder.near("01", grid) for grid in grids] == [[file] for file in audio]
+    assert len(looked) == 2 * len(speakers)
+    assert finder.near("01", tmp_path / "grids/other/01.TextGrid") == sorted(audio)
+
+
+def test_a_table_for_each_recording_is_joined_in_one_pass(tmp_path, monkeypatch):
+    for i in range(20):
+        wav(tmp_path / f"{i:02}.wav")
+        write(tmp_path / f"{i:02}.csv", f"id,translation\n{i:02},word {i}\n")
+    added, add = [], merge.Ids.add
+    monkeypatch.setattr(merge.Ids, "add", lambda *given: added.append(1) or add(*given))
+    assert [u.translation for u in read(tmp_path).utterances] == [f"word {i}" for i in range(20)]
+    assert len(added) == 3 * 20

@@ -259,3 +259,8 @@ def test_the_zerospeech_layout(tmp_path, name, text):
         ("s2", files[1], 0),
     ]
     assert not corpus.problems
+
+
+def test_a_word_list_may_end_with_the_word_total(tmp_path):
+    table = write(tmp_path / "t.csv", "translation,audio\nsum,1.wav\ntotal,2.wav\n")
+    assert [u.translation for u in read(table).utterances] == ["sum", "total"]

@@ -8,13 +8,14 @@ from pathlib import Path
 from earlex.data import Corpus, Headword, Utterance
 from earlex.data.wording import counted, some
 from earlex.errors import EarlexError
-from earlex.formats.readers import lift, zerospeech
+from earlex.formats.readers import zerospeech
 from earlex.formats.readers.detect import MENDS, read_document
 from earlex.formats.readers.document import Document, Unrelated
 from earlex.formats.readers.fields import Chooser
 from earlex.formats.readers.folders import File, distinct_names, list_files
+from earlex.formats.readers.lift import is_lift, read_lift
 from earlex.formats.readers.media import Finder, is_media
-from earlex.formats.readers.merge import Merger, Source, distinct, one_spelling
+from earlex.formats.readers.merge import Ids, Merger, Source, distinct, one_spelling
 from earlex.formats.readers.names import folded
 from earlex.formats.readers.options import InputOptions
 
@@ -32,20 +33,20 @@ def read_inputs(paths: Sequence[Path], options: InputOptions = DEFAULTS) -> Corp
     problems: list[str] = []
     notes: list[str] = []
     files = list_files(paths, problems, notes)
+    dictionaries = _dictionaries([file for file in files if is_lift(file.path)], problems, notes)
+    files = [file for file in files if not is_lift(file.path)]
     finder = Finder(file.path for file in files)
-    lifts = [file for file in files if file.path.suffix.lower() == lift.SUFFIX]
-    dictionaries = _dictionaries(lifts, problems, notes)
-    annotations = [file for file in files if not file.media and file not in lifts]
+    annotations = [file for file in files if not file.media]
     read = _documents(annotations, finder, options, problems, notes)
     chooser = Chooser([document for _, document in read], options)
     sources = [
         Source(document, chooser.utterances(document), file.named) for file, document in read
     ]
     tables = [source for source in sources if _names_no_audio(source)]
-    sources = [source for source in sources if source not in tables]
+    sources = [source for source in sources if not _names_no_audio(source)]
 
     merger = Merger(notes, problems)
-    _drop_needless_speech_tables(sources, notes)
+    sources = _without_needless_speech(sources, notes)
     covered = {u.audio for source in sources for u in source.utterances if u.audio}
     covered.update(*(source.document.covers for source in sources))
     bare = _bare_recordings([f for f in files if f.media], covered, finder, problems, notes)
@@ -62,13 +63,15 @@ def read_inputs(paths: Sequence[Path], options: InputOptions = DEFAULTS) -> Corp
         Source(Document(f.path, ""), [Utterance(names[f.path], finder.real(f.path))], f.named)
         for f in bare
     ]
-    used = [*sources, *_join_tables(tables, sources, plain, merger)]
+    joined = _join_tables(tables, sources, plain, merger)
+    used = [*sources, *joined]
     merger.report()
 
     documents = [source.document for source in used]
     utterances = one_spelling(distinct([*used, *plain], problems), notes)
     problems += [problem for document in documents for problem in document.problems]
-    contributing = [s.document for s in used if s.utterances or s in tables] + merger.helpers(used)
+    contributing = [s.document for s in sources if s.utterances] + [s.document for s in joined]
+    contributing += merger.helpers(used)
     read_files = (path for d in documents for path in (d.path, *d.sources))
     return Corpus(
         tuple(utterances),
@@ -86,7 +89,7 @@ def _dictionaries(
     read = {}
     for file in files:
         try:
-            words = lift.read_lift(file.path)
+            words = read_lift(file.path)
         except EarlexError as error:
             problems.append(f"Skipped {error}")
             continue
@@ -140,15 +143,20 @@ def _names_no_audio(source: Source) -> bool:
     return document.kind == "column" and document.own_ids and unheard and bool(source.utterances)
 
 
-def _drop_needless_speech_tables(sources: list[Source], notes: list[str]) -> None:
+def _without_needless_speech(sources: list[Source], notes: list[str]) -> list[Source]:
     """A table of speech that lies in a folder serves only recordings that nothing else covers."""
-    speech = [s for s in sources if s.document.kind == zerospeech.KIND and not s.named]
+    speech = {s for s in sources if s.document.kind == zerospeech.KIND and not s.named}
     others = {u.audio for s in sources if s not in speech for u in s.utterances}
-    for source in speech:
+    kept, passed = [], []
+    for source in sources:
         heard = {u.audio for u in source.utterances if u.audio}
-        if heard and heard <= others:
-            sources.remove(source)
-            notes.append(f"Passed over {source.path.name} (to use its pauses, give it to --speech)")
+        if source in speech and heard and heard <= others:
+            passed.append(source.path.name)
+        else:
+            kept.append(source)
+    if passed:
+        notes.append(f"Passed over {some(passed)} (to use its pauses, give it to --speech)")
+    return kept
 
 
 def _bare_recordings(
@@ -188,14 +196,17 @@ def _join_tables(
     One that merely lies in a folder describes only bare recordings: beside a full table it may be
     the reference that results are scored against.
     """
+    if not tables:
+        return []
     used: list[Source] = []
+    alone = not plain and not sources
+    bare, everything = Ids(plain), Ids([*plain, *sources])
     for table in tables:
-        alone = not plain and not sources
-        targets = [*plain, *sources, *used] if table.named or alone else plain
-        joined = merger.by_id(table, targets)
+        joined = merger.by_id(table, everything if table.named or alone else bare)
         if joined or table.named or (alone and not used):
             table.utterances = [u for u in table.utterances if u.id not in joined]
             used.append(table)
+            everything.add(table)
         else:
             merger.notes.append(
                 f"Passed over {table.path.name}, which names no audio (to join it by id, name it"

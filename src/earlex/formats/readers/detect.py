@@ -4,11 +4,12 @@ import re
 from pathlib import Path
 
 from earlex.errors import EarlexError
-from earlex.formats.readers import kaldi, lhotse, lift, zerospeech
+from earlex.formats.readers import kaldi, lhotse, zerospeech
 from earlex.formats.readers.document import Document, Unrelated
 from earlex.formats.readers.elan import read_elan
 from earlex.formats.readers.flextext import read_flextext
 from earlex.formats.readers.labels import read_labels
+from earlex.formats.readers.lift import is_lift
 from earlex.formats.readers.limits import limited_text
 from earlex.formats.readers.media import Finder, is_media
 from earlex.formats.readers.options import InputOptions
@@ -22,6 +23,7 @@ XML = (".eaf", ".flextext", ".xml")
 SUBTITLES = (".srt", ".vtt")
 WORKBOOKS = (".xlsx", ".xlsm")
 TABLES = (".csv", ".tsv", ".tab", ".txt")
+_READ = (*XML, *SUBTITLES, *WORKBOOKS, *TABLES, ".textgrid")
 # What to do with formats that hold annotations and are not read.
 MENDS = dict.fromkeys([".xls", ".ods", ".numbers"], "save it as .xlsx or .csv")
 MENDS |= dict.fromkeys([".trs", ".cha", ".exb"], "import it into ELAN, and save it as .eaf")
@@ -44,25 +46,14 @@ def may_be_annotation(path: Path) -> bool:
         return name.endswith(lhotse.SUFFIXES) and bool(re.search("cut|recording|supervision", name))
     if suffix in _COMMON:
         return bool(re.search(_COMMON[suffix], _head(path).replace(b"\0", b"")))
-    return suffix in (*XML, *SUBTITLES, *WORKBOOKS, *TABLES, ".textgrid", lift.SUFFIX)
+    return suffix in _READ or is_lift(path)
 
 
 def is_recording(path: Path) -> bool:
     """For a file that the user named: whatever is binary and no annotation goes to the decoder."""
     if is_media(path):
         return True
-    known = (
-        *XML,
-        *SUBTITLES,
-        *WORKBOOKS,
-        *TABLES,
-        *MENDS,
-        *_COMMON,
-        ".textgrid",
-        ".gz",
-        lift.SUFFIX,
-    )
-    if path.suffix.lower() in known:
+    if path.suffix.lower() in (*_READ, *MENDS, *_COMMON, ".gz") or is_lift(path):
         return False
     head = _head(path)
     return b"\0" in head and head[:2] not in (b"\xff\xfe", b"\xfe\xff")

@@ -9,11 +9,8 @@ from earlex.data import Utterance
 from earlex.data.wording import counted, some
 from earlex.errors import EarlexError
 from earlex.formats.readers.document import Document, Field, Part
-from earlex.formats.readers.names import Role, folded, language_code
+from earlex.formats.readers.names import TRANSCRIBING, TRANSLATING, Role, folded, language_code
 from earlex.formats.readers.options import NONE, InputOptions, is_named
-
-TRANSCRIBING = (Role.TRANSCRIPTION, Role.SPEECH, Role.PHONETIC)
-TRANSLATING = (Role.TRANSLATION, Role.GLOSS)
 
 
 class Chooser:

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from earlex.formats.readers.detect import MENDS, is_recording, may_be_annotation
+from earlex.formats.readers.lift import is_lift
 from earlex.formats.readers.media import is_media
 from earlex.formats.readers.names import folded
 from earlex.formats.writers.folder import MARKER, exported
@@ -43,11 +44,12 @@ def list_files(paths: Sequence[Path], problems: list[str], notes: list[str]) -> 
                 if is_media(file) or file.suffix.lower() in MENDS or may_be_annotation(file)
             ]
             # A folder of nothing but exports can only have been named for their sake.
-            found = found or [
-                File(file, path, False, False)
-                for file in sorted(exported(path))
-                if file.suffix.lower() in (".eaf", ".textgrid", ".flextext")
-            ]
+            if all(is_lift(file.path) for file in found):
+                found += [
+                    File(file, path, False, False)
+                    for file in sorted(exported(path))
+                    if file.suffix.lower() in (".eaf", ".textgrid", ".flextext")
+                ]
             if not found:
                 problems.append(f"Skipped {path}: it holds no recordings, annotations or tables")
             for file in found:

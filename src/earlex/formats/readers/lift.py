@@ -8,12 +8,15 @@ from earlex.data import Headword
 from earlex.errors import EarlexError
 from earlex.formats.readers.xml import Element, parse_xml, text_in
 
-SUFFIX = ".lift"
 # The note on each entry that Earlex exports. It outlasts a round trip through FLEx.
 _OUR_NOTE = re.compile("(Machine guess by|Confirmed in) Earlex")
 _PLACEHOLDER = re.compile("(?i)[a-z]{10,11}")
 # Affixes and phrases are never one word of a run.
 _NO_WORD = re.compile(r"^-|-$|\s")
+
+
+def is_lift(path: Path) -> bool:
+    return path.suffix.lower() == ".lift"
 
 
 def read_lift(path: Path) -> list[Headword]:

@@ -82,7 +82,11 @@ class Finder:
     def __init__(self, files: Iterable[Path]) -> None:
         files = list(files)
         self.known = _by_stem(file for file in files if is_media(file))
-        self.annotated = _by_stem(file for file in files if not is_media(file))
+        self.annotated: dict[str, set[Path]] = defaultdict(set)
+        for file in files:
+            if not is_media(file):
+                self.annotated[folded(file.stem)].add(file.parent)
+        self.under = lru_cache(None)(self._under)
         self.listing = lru_cache(None)(_listing)
         self.real_folder = lru_cache(None)(Path.resolve)
 
@@ -122,13 +126,30 @@ class Finder:
             for child in self.listing(parent)[1].get(key, ())
         ]
         # A recording with such an annotation beside it is that one's, not ours.
-        taken = {file.parent for file in self.annotated.get(folded(owner.stem), ())}
+        taken = self.annotated.get(folded(owner.stem), set())
         pool = [file for f in folders for file in self.listing(f)[0].get(stem, ())]
-        files = [f for f in fitting([*pool, *self.known.get(stem, ())]) if f.parent not in taken]
         parts = {*hint, *map(folded, folder.parts)}
-        shared = {file: len(parts.intersection(map(folded, file.parent.parts))) for file in files}
-        most = max(shared.values(), default=0)
-        return sorted(file for file in files if shared[file] == most)
+
+        def closest(known: Iterable[Path]) -> tuple[int, list[Path]]:
+            files = [f for f in fitting([*pool, *known]) if f.parent not in taken]
+            shared = {file: len(parts & _folder_names(file)) for file in files}
+            most = max(shared.values(), default=0)
+            return most, sorted(file for file in files if shared[file] == most)
+
+        # Every speaker may have a `01.wav`, so those under a folder like ours are tried first.
+        namesakes = self.known.get(stem, [])
+        alike = [files for part in parts if (files := self.under(stem).get(part))]
+        few = [files for files in alike if len(files) <= (len(namesakes) + 1) // 2]
+        most, found = closest(file for files in few for file in files)
+        return found if most > len(alike) - len(few) else closest(namesakes)[1]
+
+    def _under(self, stem: str) -> dict[str, list[Path]]:
+        """The known media of this stem, by the name of each folder above them."""
+        index = defaultdict(list)
+        for file in self.known.get(stem, ()):
+            for name in _folder_names(file):
+                index[name].append(file)
+        return index
 
     def listed(self, place: str, owner: Path) -> Path:
         """The file of a table's row; if there is none, the path that the row gives."""
@@ -182,6 +203,10 @@ class Finder:
             f"Skipped {owner}: its recording was not found ({why}); put the recording beside it"
         )
         return Found(None, links[0].origin if links else 0)
+
+
+def _folder_names(file: Path) -> set[str]:
+    return set(map(folded, file.parts[:-1]))
 
 
 def _by_stem(files: Iterable[Path]) -> dict[str, list[Path]]:

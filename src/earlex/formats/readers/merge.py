@@ -33,6 +33,27 @@ class Source:
         return self.document.path
 
 
+class Ids:
+    """Where utterances stand, by their ids, and bare recordings also by their files' names."""
+
+    def __init__(self, sources: Sequence[Source]) -> None:
+        self.places: dict[str, tuple[Source, int]] = {}
+        for source in sources:
+            self.add(source)
+        files = defaultdict(list)
+        for source, at in self.places.values():
+            u = source.utterances[at]
+            if u.audio and u.source is None:
+                for name in {u.audio.stem, u.audio.name}:
+                    files[folded(name)].append((source, at))
+        for name, found in files.items():
+            if len(found) == 1:
+                self.places.setdefault(name, found[0])
+
+    def add(self, source: Source) -> None:
+        self.places.update((folded(u.id), (source, at)) for at, u in enumerate(source.utterances))
+
+
 class Merger:
     """Changes its sources' utterances in place, and says what it did."""
 
@@ -111,22 +132,11 @@ class Merger:
             source.utterances[at] = replace(old, **gains)
         return "filled" if gains else "same"
 
-    def by_id(self, table: Source, targets: Sequence[Source]) -> set[str]:
+    def by_id(self, table: Source, ids: Ids) -> set[str]:
         """Joins a table that names no audio to utterances by id; returns the ids that it found."""
-        index = {}
-        for source in targets:
-            for at, u in enumerate(source.utterances):
-                index[folded(u.id)] = source, at
-        stems = defaultdict(list)
-        for source, at in list(index.values()):
-            u = source.utterances[at]
-            if u.audio and u.source is None:
-                for name in {u.audio.stem, u.audio.name}:
-                    stems[folded(name)].append((source, at))
-        index = {stem: found[0] for stem, found in stems.items() if len(found) == 1} | index
         joined = set()
         for row in table.utterances:
-            if target := index.get(folded(row.id)):
+            if target := ids.places.get(folded(row.id)):
                 self.fill(*target, row, table.path)
                 joined.add(row.id)
         if joined:

@@ -24,6 +24,9 @@ class Role(Enum):
     OTHER = auto()
 
 
+TRANSCRIBING = (Role.TRANSCRIPTION, Role.SPEECH, Role.PHONETIC)
+TRANSLATING = (Role.TRANSLATION, Role.GLOSS)
+
 # The first line with a word of the name decides. Toolbox's short markers come late, since a
 # speaker's initials can spell one.
 _LINES = (

@@ -21,7 +21,14 @@ from earlex.formats.readers.document import (
 from earlex.formats.readers.grids import SEPARATORS, Rows, sheets, text_rows
 from earlex.formats.readers.limits import COLUMNS
 from earlex.formats.readers.media import Finder, is_media, stem_of
-from earlex.formats.readers.names import Role, language_in, role_of, words_of
+from earlex.formats.readers.names import (
+    TRANSCRIBING,
+    TRANSLATING,
+    Role,
+    language_in,
+    role_of,
+    words_of,
+)
 
 TITLE_ROWS = 30  # how far down the header may stand
 # For each column its names, the best first, without spaces and accents.
@@ -57,14 +64,11 @@ class Header:
     @property
     def score(self) -> int:
         """How many of its columns are known, if they are enough for a table of utterances."""
-        texts = sum(key.role in TEXT_ROLES for key in self.fields)
+        texts = sum(key.role in (*TRANSCRIBING, *TRANSLATING) for key in self.fields)
         known = self.columns.keys()
         timed = "start" in known and known & {"end", "duration"}
         told = "id" in known and (texts or "speaker" in known or self.width == 1)
         return len(known) + texts if "audio" in known or timed or told else 0
-
-
-TEXT_ROLES = (Role.TRANSCRIPTION, Role.SPEECH, Role.PHONETIC, Role.TRANSLATION, Role.GLOSS)
 
 
 def read_text_table(path: Path, text: str, finder: Finder) -> Document:
@@ -136,7 +140,7 @@ def _part(document: Document, where: str, rows: Rows, header: Header, finder: Fi
     body = [(at, row) for at, row in rows[header.place + 1 :] if _is_data(row, titles)]
     if body and (units := _units(body[0][1], columns)):
         header.units, body = header.units | units, body[1:]
-    if body and next(cell for cell in body[-1][1] if cell.strip()).strip(" :").lower() == "total":
+    if body and _is_total(body[-1][1]):
         body.pop()
     shared, files = None, dict[str, Path]()
     if "audio" not in columns and "start" in columns and _has_own_media(document, header, finder):
@@ -201,6 +205,12 @@ def _is_data(row: list[str], titles: list[str]) -> bool:
     filled = [cell.strip() for cell in row if cell.strip(" -:\t")]
     remark = len(filled) == 1 and filled[0].startswith(("```", "# ")) and not is_media(filled[0])
     return bool(filled) and not remark and row != titles
+
+
+def _is_total(row: list[str]) -> bool:
+    """A spreadsheet's row of sums. A word list may end with the word itself, and its recording."""
+    filled = [cell.strip() for cell in row if cell.strip()]
+    return filled[0].strip(" :").lower() == "total" and not any(map(is_media, filled))
 
 
 def _units(row: list[str], columns: dict[str, int]) -> dict[str, float]:

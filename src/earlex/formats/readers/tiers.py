@@ -9,11 +9,18 @@ from statistics import median
 from typing import NamedTuple
 
 from earlex.data import MS
-from earlex.formats.readers.names import Role, language_of, may_be_studied, person_in, role_of
+from earlex.formats.readers.names import (
+    TRANSCRIBING,
+    Role,
+    language_of,
+    may_be_studied,
+    person_in,
+    role_of,
+)
 from earlex.formats.readers.options import InputOptions, is_named
 
 IGNORED = ("%ignore%", "%junk%", "<p:>")  # SayMore's marks, and a pause as MAUS writes it
-TEXTUAL = (Role.TRANSCRIPTION, Role.SPEECH, Role.PHONETIC, Role.UNKNOWN)
+TEXTUAL = (*TRANSCRIBING, Role.UNKNOWN)
 _LANE = re.compile(r"((?:ref|transcription|translation)(?:@.*)?) \(\d+\)")
 _NUMBERING = re.compile(r"\W*[\d.]+[a-z]?\W*|.*[._ -]\d{2,}[a-z]?|\D{0,4}\d{3,}[a-z]?", re.I)
 

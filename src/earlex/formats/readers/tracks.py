@@ -10,13 +10,12 @@ from functools import cached_property
 from earlex.data import MS, Utterance
 from earlex.formats.readers.document import Document, Field, Part, numbered
 from earlex.formats.readers.media import Found
-from earlex.formats.readers.names import Role, language_in
+from earlex.formats.readers.names import TRANSLATING, Role, language_in
 from earlex.formats.readers.options import InputOptions
 from earlex.formats.readers.tiers import IGNORED, TEXTUAL, Span, Tier, give_roles, looks_like_words
 
 PAUSE = 300 * MS  # words closer than this are one utterance
 NEAR = 100 * MS  # starts this close are the same boundary
-TRANSLATING = (Role.TRANSLATION, Role.GLOSS)
 # The order in which tiers may claim a stretch of time.
 ORDER = (*TEXTUAL, Role.WORDS, Role.REFERENCE, Role.TRANSLATION)
 
