@@ -6,6 +6,7 @@ import time
 import pytest
 import torch
 
+import earlex
 from earlex import store
 from earlex.audio import corpus as decoding
 from earlex.data import Corpus, Utterance
@@ -76,3 +77,17 @@ def test_a_large_file_is_hashed_once_until_it_changes(tmp_path, monkeypatch):
     path.write_bytes(bytes(store.REMEMBERED_BYTES - 1) + b"x")
     os.utime(path, old)
     assert store.known_digest(path) == store.file_digest(path) != first
+
+
+def test_a_second_run_repeats_only_the_steps_after_a_changed_setting(tmp_path, monkeypatch):
+    def run(**settings):
+        paths = sorted((CORPUS / "audio").iterdir())[:4]
+        earlex.discover(paths, tmp_path / "run", encoder="mfcc", settings=settings, quiet=True)
+        return (tmp_path / "run" / "words.tsv").read_bytes()
+
+    first = run(rounds=0)
+    for early in ("audio.cache._store", "features.pauses._listen", "features.extract._encode"):
+        monkeypatch.setattr(f"earlex.{early}", None)
+    assert run(rounds=0, length=0.15) != first
+    monkeypatch.setattr("earlex.words.grounded.method.Grounded.fit", None)
+    assert run(rounds=0) == first
