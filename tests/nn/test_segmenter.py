@@ -37,7 +37,7 @@ def found(words):
 @pytest.mark.parametrize("seed", range(2))
 @torch.no_grad()
 def test_the_forward_pass_equals_enumeration(embedding, language, seed, monkeypatch):
-    monkeypatch.setattr(segmenter, "CHUNK_STEPS", 12)
+    monkeypatch.setattr(segmenter, "CPU_STEPS", 12)
     network, (blocks, seconds, _) = made(
         seed, embedding=embedding, language_model=language, onsets=0, language_weight=1.5
     )

@@ -12,12 +12,12 @@ from torch.nn import functional
 from earlex.algo.linked_path import linked_path
 from earlex.algo.spans import Spans, WordLimits
 from earlex.errors import at_least
-from earlex.nn.codebook import BLOCK_CELLS, kmeans_plus_plus, nearest
+from earlex.nn.codebook import block_cells, kmeans_plus_plus, nearest
 from earlex.nn.entry_model import EntryModel
 from earlex.nn.span_encoders import Downsampler, LstmDecoder, LstmEncoder
 
-# The encoder reads this many blocks at once.
-CHUNK_STEPS = 8192
+# The encoder reads this many blocks at once, on a CPU and on a GPU.
+CPU_STEPS, GPU_STEPS = 8192, 65536
 # Under one learning rate, the dictionary and the onset layer move this much faster than the LSTM.
 _GAIN, _ONSET_GAIN = 10.0, 3.0
 
@@ -186,9 +186,8 @@ class WordSegmenter(nn.Module):
         self, blocks: Tensor, seconds: Tensor, first: Tensor, steps: int
     ) -> tuple[Tensor, Tensor]:
         """The blocks from each start on. What lies past a span's end has no effect on it."""
-        rows = (first[:, None] + torch.arange(steps, device=first.device)).clamp_max(
-            len(blocks) - 1
-        )
+        rows = first[:, None] + torch.arange(steps, device=first.device)
+        rows = rows.clamp_max(len(blocks) - 1)
         shape = *rows.shape, self.options.parts, self.width
         return blocks.index_select(0, rows.flatten()).view(shape), seconds[rows]
 
@@ -209,8 +208,9 @@ class WordSegmenter(nn.Module):
         price = -weight * self.language.unigram() if self.language else None
         steps = spans.numbers.shape[1]
         lengths = torch.tensor(spans.length, device=device)
+        starts = max((CPU_STEPS if blocks.is_cpu else GPU_STEPS) // steps, 1)
         labels, costs = [], []
-        for first in torch.arange(len(blocks), device=device).split(max(CHUNK_STEPS // steps, 1)):
+        for first in torch.arange(len(blocks), device=device).split(starts):
             counts = torch.arange(1, steps + 1, device=device).expand(len(first), -1)
             with torch.autocast(device.type, self.search_dtype, self.search_dtype != torch.float32):
                 runs = self.encoder(*self._windows(blocks, seconds, first, steps), counts)
@@ -246,7 +246,7 @@ def _drawn(
     points: Tensor, keys: Tensor, temperature: float, price: Tensor | None, length: Tensor
 ) -> tuple[Tensor, Tensor]:
     """`nearest`, with Gumbel noise on every distance."""
-    rows, labels = max(BLOCK_CELLS // len(keys), 1), []
+    rows, labels = max(block_cells(points) // len(keys), 1), []
     for block, weight in zip(points.split(rows), length.split(rows), strict=True):
         scores = torch.addmm(-keys.square().sum(1), block, keys.T, alpha=2)
         if price is not None:

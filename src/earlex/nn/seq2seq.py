@@ -55,10 +55,8 @@ class _EachWord(nn.Module):
 
     def __init__(self, shape: Shape):
         super().__init__()
-        self.grid, self.out = (
-            _Grid(shape.size, shape.size),
-            nn.Linear(shape.size, shape.classes + 1),
-        )
+        self.grid = _Grid(shape.size, shape.size)
+        self.out = nn.Linear(shape.size, shape.classes + 1)
 
     def forward(self, states: Tensor, words: Tensor) -> Tensor:
         return self.out(self.grid(states, words).relu_())
@@ -211,9 +209,8 @@ class Pervasive(Translator):
             grown = layer(grid.permute(0, 3, 1, 2)).permute(0, 2, 3, 1)[:, :-1]
             grid = torch.cat([grid, grown.relu() * real], 3)
         rows = (self.score(grid)[..., 0] + bias[:, None]).softmax(2)
-        if (
-            self.hold
-        ):  # a cell of the grid has seen the neighbouring words, and would speak for them
+        if self.hold:
+            # A cell of the grid has seen the neighbouring words, and would speak for them.
             states = self.history(units.mT).mT[:, : units.shape[1]].relu()
             return self.each(self.drop(states), words), rows[:, None]
         pooled = (rows[..., None].to(grid.dtype) * grid).sum(2)

@@ -8,7 +8,6 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from earlex.algo.pooling import pool
 from earlex.algo.spans import Spans
 from earlex.data import Lexicon
 from earlex.errors import at_least
@@ -17,12 +16,32 @@ from earlex.runtime import Runtime
 from earlex.store import State, part, prefixed
 from earlex.words.landmarks import Blocks, fit_curve
 from earlex.words.method import Material, Model
-from earlex.words.segmental import Found, Segmental, Speech
+from earlex.words.segmental import Found, Segmental, Speech, Values, pooled, shareable
 
 # Embeddings are made this many values at a time, and kept between passes up to the second number.
 CHUNK_VALUES, KEPT_VALUES = 1 << 22, 1 << 26
 # ES-KMeans+ runs each k-means for this many iterations.
 REFIT_ITERATIONS = 15
+
+Rows = tuple[np.ndarray, np.ndarray]
+"""Where some spans start among the frames, and where they stop."""
+
+
+def _embedded(values: Values, points: int, rows: Rows) -> np.ndarray:
+    return pooled(values, *rows, points)
+
+
+def _nearest(centres: np.ndarray, runtime: Runtime, points: np.ndarray) -> list[np.ndarray]:
+    """The entry of each embedding, and the squared distance to it."""
+    with runtime.turn() as device:
+        given = torch.from_numpy(points).to(device), torch.tensor(centres, device=device)
+        return [column.cpu().numpy() for column in nearest(*given, runtime.fast_dtype)]
+
+
+def _look_up(
+    values: Values, points: int, centres: np.ndarray, runtime: Runtime, rows: Rows
+) -> list[np.ndarray]:
+    return _nearest(centres, runtime, _embedded(values, points, rows))
 
 
 class Search:
@@ -32,20 +51,24 @@ class Search:
     """
 
     def __init__(
-        self, values: np.ndarray, blocks: Blocks, method: "EsKMeans", runtime: Runtime
+        self, values: Values, blocks: Blocks, method: "EsKMeans", runtime: Runtime
     ) -> None:
         self.spans = spans = Spans.of(blocks.offsets, blocks.seconds, method)
         self.values, self.edges, self.points = values, blocks.edges, method.points
         self.runtime = runtime
-        size = values.shape[1] * method.points
-        self._chunks = np.array_split(np.arange(len(spans)), len(spans) * size // CHUNK_VALUES + 1)
+        size = len(spans) * self.embed(np.arange(1)).shape[1]
+        chunks = np.array_split(np.arange(len(spans)), size // CHUNK_VALUES + 1)
+        self._chunks = [self._rows(chunk) for chunk in chunks]
         self._kept = None
-        if len(spans) * size <= KEPT_VALUES:
-            self._kept = list(runtime.map(self.embed, self._chunks))
+        if size <= KEPT_VALUES and runtime.cluster is None:
+            self._kept = list(runtime.map(partial(_embedded, values, self.points), self._chunks))
+
+    def _rows(self, numbers: np.ndarray) -> Rows:
+        return self.edges[self.spans.first[numbers]], self.edges[self.spans.stop[numbers]]
 
     def embed(self, numbers: np.ndarray) -> Tensor:
-        first, stop = self.edges[self.spans.first[numbers]], self.edges[self.spans.stop[numbers]]
-        return torch.from_numpy(pool(self.values, first, stop, self.points)).to(self.runtime.device)
+        points = _embedded(self.values, self.points, self._rows(numbers))
+        return torch.from_numpy(points).to(self.runtime.device)
 
     def _tensor(self, array: np.ndarray) -> Tensor:
         return torch.tensor(array, device=self.runtime.device)
@@ -58,7 +81,7 @@ class Search:
     def distances(self, solution: State) -> np.ndarray:
         """From each word to its entry, squared."""
         centres = self._tensor(solution["centres"][solution["entry"]])
-        return (self.embed(solution["path"]) - centres).square_().sum(1).cpu().numpy()
+        return self.embed(solution["path"]).sub_(centres).square_().sum(1).cpu().numpy()
 
     def objective(self, solution: State) -> float:
         path = solution["path"]
@@ -68,10 +91,13 @@ class Search:
 
     def segmented(self, solution: State) -> State:
         """The best words and entries under the same centres."""
-        centres = self._tensor(solution["centres"])
-        chunks = self._kept or map(self.embed, self._chunks)
-        found = [nearest(points, centres, self.runtime.fast_dtype) for points in chunks]
-        entry, distance = (torch.cat(column).cpu().numpy() for column in zip(*found, strict=True))
+        centres, runtime = solution["centres"], self.runtime
+        if self._kept:
+            found = runtime.map(partial(_nearest, centres, runtime), self._kept)
+        else:
+            shared = self.values, self.points, centres, runtime
+            found = runtime.map(_look_up, self._chunks, shared=shared)
+        entry, distance = map(np.concatenate, zip(*found, strict=True))
         if "path" in solution:
             # The fast search may miss by a hair. A word keeps its entry unless the new one is
             # truly nearer, so the objective never rises.
@@ -79,7 +105,7 @@ class Search:
             stays = old < distance[path]
             entry[path[stays]], distance[path[stays]] = solution["entry"][stays], old[stays]
         path = self.spans.cheapest(self.spans.length * distance)
-        return {"centres": solution["centres"], "path": path, "entry": entry[path]}
+        return {"centres": centres, "path": path, "entry": entry[path]}
 
     def averaged(self, solution: State) -> State:
         """The best centres for the same words: their means, weighted by length."""
@@ -151,10 +177,11 @@ class EsKMeans(Segmental):
     def fit(self, material: Material, runtime: Runtime) -> tuple[Model, Lexicon]:
         front: State = {}
         for turn in range(self.rounds + 1):
-            speech = self.heard(material, front)
-            search = Search(speech.values, speech.blocks, self, runtime)
-            centres = self.solve(search, runtime, turn)["centres"]
-            found = _found(speech, search, centres)
+            speech = self.heard(material, front, runtime)
+            with shareable(speech.values, runtime) as values:
+                search = Search(values, speech.blocks, self, runtime)
+                centres = self.solve(search, runtime, turn)["centres"]
+                found = _found(speech, search, centres)
             if turn < self.rounds:
                 curve = fit_curve(speech.frames, speech.values, found.edges)
                 front = {"axes": speech.state["axes"], "curve": curve}
@@ -163,9 +190,10 @@ class EsKMeans(Segmental):
         return Model(self, state), lexicon
 
     def apply(self, state: State, material: Material, runtime: Runtime) -> Lexicon:
-        speech = self.heard(material, part("front", state))
-        search = Search(speech.values, speech.blocks, self, runtime)
-        return _found(speech, search, state["centres"]).recognised(state)
+        speech = self.heard(material, part("front", state), runtime)
+        with shareable(speech.values, runtime) as values:
+            search = Search(values, speech.blocks, self, runtime)
+            return _found(speech, search, state["centres"]).recognised(state)
 
 
 def _found(speech: Speech, search: Search, centres: np.ndarray) -> Found:

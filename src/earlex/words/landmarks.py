@@ -3,8 +3,8 @@
 Each kind is a curve with a value at the start of every frame, whose peaks are the landmarks.
 """
 
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import Literal
 
@@ -15,6 +15,8 @@ from scipy.signal import find_peaks
 
 from earlex.data import MS, SECOND, Frames, owners
 from earlex.features.mfcc import CEPSTRA
+from earlex.runtime import Runtime
+from earlex.workers import batched
 
 Kind = Literal["syllables", "phones", "peaks", "prominence", "frames"]
 
@@ -26,7 +28,7 @@ PROMINENCE, PROMINENCE_WINDOW = 0.3, 100 * MS
 GAP = 40 * MS
 # The re-estimated curve reads the frames at these times from a landmark.
 CONTEXT = (-50 * MS, -10 * MS, 10 * MS, 50 * MS)
-_ROWS = 1 << 14
+_ROWS, _SHARD_STRETCHES = 1 << 14, 256
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,30 +42,32 @@ class Blocks:
     """The curve where each block starts."""
 
 
-def curve(kind: Kind, frames: Frames, values: np.ndarray, mfcc: Callable[[], Frames]) -> np.ndarray:
+def curve(
+    kind: Kind, frames: Frames, values: np.ndarray, mfcc: Callable[[], Frames], runtime: Runtime
+) -> np.ndarray:
     """`values` are the frames along their main axes."""
     if kind == "frames":
         return np.zeros(len(frames), np.float32)
+    stretches = range(len(frames.speech))
     if kind == "peaks":
-        return _each(frames, values, lambda x: _change(x, max(40 * MS // frames.hop, 1)))
-    if kind == "prominence":
-        return _each(frames, frames.values, lambda x: _prominence(x, frames.hop))
+        return _each(replace(frames, values=values), _step, stretches)
+    if kind == "prominence":  # only this one reads wide frames, and is worth sharding
+        shards = batched(stretches, _SHARD_STRETCHES)
+        return np.concatenate(list(runtime.map(_each, shards, shared=(frames, _prominence))))
     cepstra = mfcc()
-    if kind == "phones":
-        fine = _each(cepstra, cepstra.values[:, :CEPSTRA], lambda x: _change(x, 2))
-    else:
-        fine = _each(cepstra, cepstra.values[:, 0], lambda x: _fall(x, cepstra.hop))
+    fine = _each(cepstra, _cepstral_change if kind == "phones" else _fall, stretches)
     stretch = owners(frames.offsets)
     rows = (np.arange(len(frames)) - frames.offsets[stretch]) * frames.hop // cepstra.hop
     return fine[np.minimum(cepstra.offsets[stretch] + rows, cepstra.offsets[stretch + 1] - 1)]
 
 
 def _each(
-    frames: Frames, values: np.ndarray, work: Callable[[np.ndarray], np.ndarray]
+    frames: Frames, work: Callable[[np.ndarray, int], np.ndarray], stretches: Sequence[int]
 ) -> np.ndarray:
-    values = np.asarray(values)
-    pieces = (work(values[a:b].astype(np.float32)) for a, b in pairwise(frames.offsets.tolist()))
-    return np.concatenate(list(pieces), dtype=np.float32)
+    """`work(values, hop)` for each of these stretches, end to end."""
+    pieces = (frames.read(slice(*frames.offsets[i : i + 2])) for i in stretches)
+    curves = [work(piece.astype(np.float32), frames.hop) for piece in pieces]
+    return np.concatenate(curves, dtype=np.float32)
 
 
 def _change(x: np.ndarray, reach: int) -> np.ndarray:
@@ -74,6 +78,14 @@ def _change(x: np.ndarray, reach: int) -> np.ndarray:
     return 1 - np.einsum("ij,ij->i", sums[:-reach], sums[reach:])
 
 
+def _step(x: np.ndarray, hop: int) -> np.ndarray:
+    return _change(x, max(40 * MS // hop, 1))
+
+
+def _cepstral_change(mfcc: np.ndarray, hop: int) -> np.ndarray:
+    return _change(mfcc[:, :CEPSTRA], 2)
+
+
 def _prominence(x: np.ndarray, hop: int) -> np.ndarray:
     distance = _change(x, 1)
     distance[0] = distance[min(1, len(x) - 1)]
@@ -81,8 +93,9 @@ def _prominence(x: np.ndarray, hop: int) -> np.ndarray:
     return uniform_filter1d(standard, PROMINENCE_WINDOW // hop | 1, mode="nearest")
 
 
-def _fall(loudness: np.ndarray, hop: int) -> np.ndarray:
+def _fall(mfcc: np.ndarray, hop: int) -> np.ndarray:
     """How fast the log envelope falls: most where a vowel gives way to the next syllable."""
+    loudness = mfcc[:, 0]
     return -gaussian_filter1d(np.diff(loudness, prepend=loudness[0]), 25 * MS / hop, mode="nearest")
 
 

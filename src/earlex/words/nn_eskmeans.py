@@ -1,7 +1,7 @@
 """NN-ES-KMeans (Iwamoto and Shinozaki, 2023): trains the segmenting network on a corpus."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import Any, ClassVar
 
@@ -9,7 +9,6 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from earlex.algo.pooling import pool
 from earlex.algo.spans import Spans
 from earlex.data import Lexicon, offsets_of, owners, ranges
 from earlex.errors import EarlexError, at_least
@@ -17,8 +16,9 @@ from earlex.nn.segmenter import SegmenterOptions, Words, WordSegmenter
 from earlex.nn.trainer import Schedule, load_weights, seeded, train, weights
 from earlex.runtime import Runtime
 from earlex.store import State, part, prefixed
+from earlex.words.landmarks import Blocks
 from earlex.words.method import Material, Model
-from earlex.words.segmental import Found, Segmental, Speech
+from earlex.words.segmental import Found, Segmental, Speech, Values, pooled, shareable
 
 PRETRAINING_SPANS, PRETRAINING_RATE = 256, 5e-3
 # Training cuts a stretch with no pause into pieces of this many seconds, to keep its batch size.
@@ -84,7 +84,7 @@ class NnEsKMeans(SegmenterOptions, Segmental):
             return WordSegmenter(width, entries, self, runtime.fast_dtype).to(runtime.device)
 
     def fit(self, material: Material, runtime: Runtime) -> tuple[Model, Lexicon]:
-        speech = self.heard(material, {})
+        speech = self.heard(material, {}, runtime)
         height = np.delete(speech.blocks.height, speech.blocks.offsets[:-1])
         scale = np.array([height.mean(), height.std() + 1e-6] if len(height) else [0.0, 1.0])
         feed = self._feed(material, speech, scale, runtime)
@@ -101,7 +101,7 @@ class NnEsKMeans(SegmenterOptions, Segmental):
             embeddings = torch.cat([network.embed(*feed.spans(spans, own)) for own in groups])
         network.seed_dictionary(embeddings, runtime.rng("dictionary"))
         self._train(network, feed, runtime)
-        lexicon, described = feed.found(network).described(material)
+        lexicon, described = feed.found(speech, network).described(material)
         state = {**prefixed("network", weights(network)), **prefixed("front", speech.state)}
         return Model(self, {**state, "height": scale, **described}), lexicon
 
@@ -112,7 +112,7 @@ class NnEsKMeans(SegmenterOptions, Segmental):
         if strength is None:
             strength = 5 if self.kind_for(material) in ("peaks", "prominence") else 0
         reward = strength * ((speech.blocks.height - scale[0]) / scale[1]).clip(-5, 5)
-        return _Feed(speech, self, reward, runtime)
+        return _Feed(speech.values, speech.blocks, self, reward, runtime)
 
     def _pretrain(
         self, network: WordSegmenter, feed: "_Feed", spans: Spans, runtime: Runtime
@@ -141,23 +141,28 @@ class NnEsKMeans(SegmenterOptions, Segmental):
         train(network, loss, Schedule(self.steps, self.rate), runtime, "Learning the words")
 
     def apply(self, state: State, material: Material, runtime: Runtime) -> Lexicon:
-        speech = self.heard(material, part("front", state))
+        speech = self.heard(material, part("front", state), runtime)
         feed = self._feed(material, speech, state["height"], runtime)
-        return feed.found(self.network(state, runtime)).recognised(state)
+        return feed.found(speech, self.network(state, runtime)).recognised(state)
 
 
+@dataclass(frozen=True, eq=False)
 class _Feed:
     """Makes the network's inputs as they are needed."""
 
-    def __init__(
-        self, speech: Speech, method: NnEsKMeans, reward: np.ndarray, runtime: Runtime
-    ) -> None:
-        self.speech, self.parts, self.reward, self.runtime = speech, method.parts, reward, runtime
-        self.batches = math.ceil(speech.blocks.seconds.sum() / method.batch)
+    values: Values
+    blocks: Blocks
+    method: NnEsKMeans
+    reward: np.ndarray
+    runtime: Runtime
+
+    @property
+    def batches(self) -> int:
+        return math.ceil(self.blocks.seconds.sum() / self.method.batch)
 
     def pieces(self) -> np.ndarray:
         """The offsets of the stretches, with the long ones cut up."""
-        blocks = self.speech.blocks
+        blocks = self.blocks
         time = np.cumsum(blocks.seconds) - blocks.seconds
         piece = (time - time[blocks.offsets[owners(blocks.offsets)]]) // PIECE
         return np.union1d(blocks.offsets, np.flatnonzero(np.diff(piece)) + 1)
@@ -166,12 +171,11 @@ class _Feed:
         return torch.from_numpy(array).to(self.runtime.device)
 
     def _blocks(self, rows: np.ndarray) -> tuple[Tensor, Tensor]:
-        edges = self.speech.blocks.edges
-        pooled = pool(self.speech.values, edges[rows], edges[rows + 1], self.parts)
-        pooled *= pooled.shape[1] ** 0.5
-        blocks = pooled.reshape(len(rows), self.parts, -1)
-        seconds = self.speech.blocks.seconds[rows].astype(np.float32)
-        return self._tensor(blocks), self._tensor(seconds)
+        edges, parts = self.blocks.edges, self.method.parts
+        means = pooled(self.values, edges[rows], edges[rows + 1], parts)
+        means *= means.shape[1] ** 0.5
+        seconds = self.blocks.seconds[rows].astype(np.float32)
+        return self._tensor(means.reshape(len(rows), parts, -1)), self._tensor(seconds)
 
     def spans(self, spans: Spans, numbers: np.ndarray) -> tuple[Tensor, Tensor, Tensor, Tensor]:
         """The blocks and seconds of some spans, end to end, and where each starts and stops."""
@@ -185,12 +189,21 @@ class _Feed:
         reward = torch.from_numpy(self.reward[rows])
         return network(*self._blocks(rows), offsets_of(stop - first), reward)
 
-    @torch.no_grad()
-    def found(self, network: WordSegmenter) -> Found:
-        offsets, columns = self.speech.blocks.offsets, []
-        groups = np.array_split(np.arange(len(offsets) - 1), min(self.batches, len(offsets) - 1))
-        for stretches in self.runtime.track(groups, "Finding the words"):
+    def found(self, speech: Speech, network: WordSegmenter) -> Found:
+        """The words of the whole corpus. The network travels to the shards by way of the CPU."""
+        stretches = np.arange(len(self.blocks.offsets) - 1)
+        groups = np.array_split(stretches, min(self.batches, len(stretches)))
+        with shareable(speech.values, self.runtime) as values:
+            shared = replace(self, values=values), network.cpu()
+            columns = self.runtime.map(_Feed._found_in, groups, "Finding the words", shared)
+            return Found(speech, *map(np.concatenate, zip(*columns, strict=True)))
+
+    def _found_in(self, network: WordSegmenter, stretches: np.ndarray) -> list[np.ndarray]:
+        offsets = self.blocks.offsets
+        with self.runtime.turn() as device, torch.no_grad():
+            if device.type != "cpu":  # even a move to where it is would upset the other threads
+                network.to(device)
+            network.search_dtype = self.runtime.fast_dtype
             words = self.words(network, offsets[stretches], offsets[stretches + 1])
             first = words.first + int(offsets[stretches[0]])
-            columns.append([c.cpu().numpy() for c in (first, words.entry, words.distance)])
-        return Found(self.speech, *map(np.concatenate, zip(*columns, strict=True)))
+            return [column.cpu().numpy() for column in (first, words.entry, words.distance)]

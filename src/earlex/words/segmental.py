@@ -2,20 +2,47 @@
 
 import math
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
+from pathlib import Path
 from typing import ClassVar
 
 import numpy as np
 
+from earlex.algo.pooling import pool
 from earlex.algo.spans import WordLimits
 from earlex.data import Frames, Lexicon
 from earlex.errors import at_least
 from earlex.features.project import principal_axes, project
 from earlex.lexicon.describe import describe, recognise
-from earlex.store import State
+from earlex.runtime import Runtime
+from earlex.store import State, cache_path, temporary
 from earlex.words import landmarks as marks
 from earlex.words.landmarks import Blocks, Kind
 from earlex.words.method import Material, Reads
+
+Values = np.ndarray | Path
+"""The frames along their main axes, or a `.npy` file of them."""
+
+
+@contextmanager
+def shareable(values: np.ndarray, runtime: Runtime) -> Iterator[Values]:
+    """The values for shards. On a cluster they are a file, so that no worker holds them all."""
+    if runtime.cluster is None:
+        yield values
+        return
+    with temporary(cache_path("jobs")) as path:
+        with path.open("wb") as file:
+            np.save(file, values)
+        yield path
+
+
+def pooled(values: Values, first: np.ndarray, stop: np.ndarray, parts: int) -> np.ndarray:
+    """`pool`. A file is mapped only for the call, so its pages do not pile up."""
+    if isinstance(values, Path):
+        values = np.asarray(np.load(values, mmap_mode="c"))
+    return pool(values, first, stop, parts)
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,7 +85,7 @@ class Segmental(WordLimits):
         pretrained = material.encoder.name not in ("mfcc", "cpc")
         return self.landmarks or ("peaks" if pretrained else "syllables")
 
-    def heard(self, material: Material, fitted: State) -> Speech:
+    def heard(self, material: Material, fitted: State, runtime: Runtime | None = None) -> Speech:
         """The speech in blocks. What `fitted` lacks is learned from this material."""
         frames, state = material.frames(), dict(fitted)
         kind = self.kind_for(material)
@@ -68,7 +95,7 @@ class Segmental(WordLimits):
         if "curve" in state:
             heights = marks.fitted_curve(frames, values, state["curve"])
         else:
-            heights = marks.curve(kind, frames, values, material.mfcc)
+            heights = marks.curve(kind, frames, values, material.mfcc, runtime or Runtime())
         if kind == "frames":
             rows = np.arange(len(frames))
         else:

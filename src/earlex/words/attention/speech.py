@@ -70,7 +70,7 @@ class AttentionSpeech:
         # Checked before the features too, which can take an hour.
         Pairs.of(material.corpus, material.speech.offsets).require(instead="grounded")
         state: State = {}
-        heard = self._heard(material, state)
+        heard = self._heard(material, state, runtime)
         pairs = Pairs.of(material.corpus, heard.pieces.offsets)
         pairs.require(instead="grounded")
         common = Counter(pairs.words).most_common(MOST_KINDS)
@@ -88,7 +88,7 @@ class AttentionSpeech:
         return Model(self, state | {"starts": starts}), with_links(lexicon, links)
 
     def apply(self, state: State, material: Material, runtime: Runtime) -> Lexicon:
-        heard = self._heard(material, dict(state))
+        heard = self._heard(material, dict(state), runtime)
         pairs = Pairs.of(material.corpus, heard.pieces.offsets)
         matrices, starts, meant = self._read(state, heard, pairs, runtime)
         confidence, links = matrices.words(starts, pairs.words)
@@ -97,13 +97,13 @@ class AttentionSpeech:
         tokens = word_tokens(heard.pieces, starts, _groups(meant, likeness, unused))
         return with_links(recognise(state, tokens, confidence), links)
 
-    def _heard(self, material: Material, state: State) -> _Heard:
+    def _heard(self, material: Material, state: State, runtime: Runtime) -> _Heard:
         """Adds to `state` what it has to learn from this material."""
         frames = material.frames()
         if "axes" not in state:
             state["axes"] = principal_axes(frames, AXES)
         values = project(frames, state["axes"])
-        heights = landmarks.curve("peaks", frames, values[:, :CURVE_AXES], material.mfcc)
+        heights = landmarks.curve("peaks", frames, values[:, :CURVE_AXES], material.mfcc, runtime)
         rows, prominences = landmarks.peaks(heights, frames)
         if "threshold" not in state:
             state["threshold"] = np.array(landmarks.threshold(prominences, frames, self.spacing))
@@ -178,7 +178,12 @@ def _joint(
 
 def _embedded(heard: _Heard, starts: np.ndarray) -> np.ndarray:
     first, stop = (heard.edges[piece] for piece in path_spans(starts))
-    return pool(np.ascontiguousarray(heard.values[:, : AXES // 2]), first, stop, 3)
+    parts = []
+    for at in range(0, len(first), BLOCK_ROWS):  # `pool` needs a copy of the columns that it reads
+        own, origin = slice(at, at + BLOCK_ROWS), first[at]
+        values = np.ascontiguousarray(heard.values[origin : stop[own][-1], : AXES // 2])
+        parts.append(pool(values, first[own] - origin, stop[own] - origin, 3))
+    return np.concatenate(parts)
 
 
 def _centres(vectors: np.ndarray, meant: np.ndarray, kinds: int) -> tuple[np.ndarray, np.ndarray]:

@@ -1,6 +1,6 @@
 """Trains a network to translate words into units, and collects its soft alignments."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -14,10 +14,12 @@ from earlex.words.attention.guidance import Guidance
 from earlex.words.attention.matrices import Matrices
 from earlex.words.attention.pairs import BATCH_ROWS, UNKNOWN, Pairs, fill, gather, padded
 from earlex.words.strings import Strings
+from earlex.workers import batched
 
 CLASSES = 128
 """Past this many kinds of unit, several share an output, which bounds the cost of the grid."""
 HIDDEN_WORDS = 0.05  # the share of words shown as unknown, so that new words have a meaning
+SHARD_BATCHES = 32
 
 
 @dataclass(frozen=True, eq=False)
@@ -83,13 +85,23 @@ class Task:
 
         return at
 
-    @torch.no_grad()
     def read(self, network: Translator, heads: int) -> list[Matrices]:
-        """The alignments of each head, with the true units fed to the decoder."""
-        network.to(self.runtime.device).eval()
+        """The alignments of each head, with the true units fed to the decoder.
+
+        The network travels to the shards by way of the CPU.
+        """
         found = [self.pairs.blank() for _ in range(heads)]
-        for batch in self.pairs.batches(BATCH_ROWS):
-            values = self._align(network, batch).matrix.cpu().numpy()
-            for head, matrices in enumerate(found):
-                fill(matrices, batch, values[:, head])
+        shards = batched(self.pairs.batches(BATCH_ROWS), SHARD_BATCHES)
+        for shard in self.runtime.map(Task._read, shards, shared=(self, network.cpu().eval())):
+            for batch, values in shard:
+                for head, matrices in enumerate(found):
+                    fill(matrices, batch, values[:, head])
         return found
+
+    def _read(
+        self, network: Translator, batches: Sequence[np.ndarray]
+    ) -> list[tuple[np.ndarray, np.ndarray]]:
+        with self.runtime.turn() as device, torch.no_grad():
+            if device.type != "cpu":  # even a move to where it is would upset the other threads
+                network.to(device)
+            return [(batch, self._align(network, batch).matrix.cpu().numpy()) for batch in batches]
