@@ -57,29 +57,30 @@ def extract(
     return Frames.mapped(matrix, offsets, encoder.hop, speech), read_state(summary)["average"]
 
 
-@torch.inference_mode()
 def _encode(encoder: Encoder, speaker: np.ndarray, runtime: Runtime, shard: Shard) -> State:
     """Keeps a shard's frames, and returns the sums of them and their squares for each speaker."""
     path, windows = shard
     if not path.exists():
-        waves, keep = zip(*(render(w, encoder.hop, encoder.window) for w in windows), strict=True)
-        inputs = torch.from_numpy(np.stack(waves))
-        with runtime.turn() as device:
-            batches = inputs.to(device).split(1 if device.type == "cpu" else WINDOWS_IN_SHARD)
-            values = torch.cat([encoder(x).clamp(-6e4, 6e4).half().cpu() for x in batches])
+        size = 1 if runtime.device.type == "cpu" else len(windows)
+        batches = (windows[first : first + size] for first in range(0, len(windows), size))
+        values = np.concatenate([_heard(batch, encoder, runtime) for batch in batches])
         utterance, rows = np.array([(p.utterance, p.kept) for w in windows for p in w]).T
-        kept = {
-            "values": values.numpy()[np.stack(keep)],
-            "speaker": speaker[utterance],
-            "rows": rows,
-        }
-        write_state(path, kept)
+        write_state(path, {"values": values, "speaker": speaker[utterance], "rows": rows})
+        del values
     state = read_state(path)
     heard, place = np.unique(state["speaker"], return_inverse=True)
     sums = torch.zeros(len(heard), 2, state["values"].shape[1])
     for own, piece in zip(place, _pieces(state), strict=True):
         sums[own] += torch.stack([piece.sum(0), piece.square().sum(0)])
     return {"speaker": heard, "sums": sums.numpy()}
+
+
+@torch.inference_mode()
+def _heard(windows: Sequence[list[Piece]], encoder: Encoder, runtime: Runtime) -> np.ndarray:
+    waves, keep = zip(*(render(w, encoder.hop, encoder.window) for w in windows), strict=True)
+    with runtime.turn() as device:
+        values = encoder(torch.from_numpy(np.stack(waves)).to(device))
+        return values.clamp(-6e4, 6e4).half().cpu().numpy()[np.stack(keep)]
 
 
 def _pieces(state: State) -> Iterable[torch.Tensor]:
