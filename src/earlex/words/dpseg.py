@@ -16,8 +16,8 @@ from earlex.words.strings import Strings, spelled_again, spelled_lexicon, units_
 
 NO_CUTS = np.zeros(0, bool)
 # Noisy units seldom repeat a word exactly, so a learned spelling explains whole stretches better
-# than a lexicon does, and next to nothing is cut. Words that recur then hold a fifth of the units
-# or less, against over two thirds of true phones.
+# than a lexicon does, and next to nothing is cut. Words that recur then hold up to about a third
+# of the units, against over two thirds of true phones.
 LEAST_RECURRING = 0.5
 
 
