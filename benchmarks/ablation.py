@@ -29,6 +29,7 @@ WITHOUT: dict[str, dict[str, Any]] = {
     "pairs by sound": {"neighbours": 0},
     "the learned space": {f"{GROUNDED}.space.Space.learned_axes": lambda s, *_: s.first_axes()},
     "the shipped phone vectors": {f"{GROUNDED}.rounds.PHONE_WEIGHT": 0},
+    "anchors at pauses": {f"{GROUNDED}.rounds.ANCHOR_WEIGHT": 0},
     "the pull of known edges": {f"{GROUNDED}.teacher.EDGE_PULL": 0},
     "the shipped curve in the mix": {f"{GROUNDED}.method._trust": lambda *_: 0.0},
     "the matches' own votes": {f"{GROUNDED}.rounds.DETECTOR_VOTES": 1e9},

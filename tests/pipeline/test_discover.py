@@ -237,3 +237,10 @@ def test_a_new_cache_is_private(tmp_path, monkeypatch):
     monkeypatch.setenv("EARLEX_CACHE", str(tmp_path / "cache"))
     even(ONE, tmp_path / "run")
     assert (tmp_path / "cache").stat().st_mode & 0o077 == 0
+
+
+def test_a_transcription_that_does_not_fit_is_named(tmp_path):
+    other = ONE.with_name("bo01.opus")
+    (tmp_path / "t.tsv").write_text(f"audio\ttranscription\n{ONE}\tfrisch zwitschert\n{other}\t\n")
+    run = earlex.discover(tmp_path / "t.tsv", tmp_path / "run", **QUICK)
+    assert [line[:26] for line in run.corpus.problems] == ["The transcription of ana00"]

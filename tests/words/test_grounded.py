@@ -11,6 +11,7 @@ from earlex.runtime import Runtime
 from earlex.words.grounded import rounds
 from earlex.words.grounded.embedding import embed, learn_embedding
 from earlex.words.grounded.known import Known, cut_around
+from earlex.words.grounded.teacher import anchors
 
 
 def some_spans(speech, rng, count):
@@ -73,3 +74,10 @@ def test_the_embedding_learns_to_ignore_what_matched_words_do_not_share():
         return cosine[same].mean() - cosine[~same].mean()
 
     assert likeness(matches) > likeness(matches[:0]) + 0.1
+
+
+def test_a_match_just_after_a_pause_marks_the_start_on_its_other_side():
+    frames = toy_material(1, seed=2)[0].frames()
+    target, present = anchors(frames, np.array([[3, 12, 25, 34], [12, 20, 36, 44]]))
+    assert (target * present).argmax() == 22
+    assert np.flatnonzero(present).tolist() == list(range(20, 29))

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from earlex.cluster import connected
+from earlex.data import Lexicon
 from earlex.errors import EarlexError
 from earlex.formats.guesses import lexicon_arrays, lexicon_of
 from earlex.formats.run_folder import PathLike, Run, claim, open_run
@@ -17,7 +18,7 @@ from earlex.pipeline.save import save
 from earlex.pipeline.settings import Settings
 from earlex.runtime import Runtime
 from earlex.store import State, code_digest, digest, part, prefixed
-from earlex.words.method import Model
+from earlex.words.method import Material, Model
 
 
 def discover(
@@ -58,7 +59,10 @@ def discover(
         result = runtime.cached_step("words", key, fit)
         lexicon = lexicon_of(part("words", result), prepared.material.corpus.ids)
         model = {key: value for key, value in result.items() if not key.startswith("words.")}
-        return save(Path(out), prepared.material, lexicon, chosen, extra, runtime, model)
+        material = (
+            _with_misfits(prepared.material, lexicon) if method == DEFAULT else prepared.material
+        )
+        return save(Path(out), material, lexicon, chosen, extra, runtime, model)
 
 
 def find_units(
@@ -123,6 +127,18 @@ def _started(out: PathLike, seed: int, quiet: bool, scheduler: str | None) -> It
     runtime = Runtime(seed, quiet)
     with claim(Path(out)), connected(scheduler) as cluster:
         yield replace(runtime, cluster=cluster)
+
+
+def _with_misfits(material: Material, lexicon: Lexicon) -> Material:
+    """The material, with a problem that names the transcriptions which were left out."""
+    from earlex.words.transcribed.align import left_out
+
+    corpus = material.corpus
+    lines = (
+        f"The transcription of {id_} was not learned from, since it does not fit the sound"
+        for id_ in left_out(corpus, lexicon)
+    )
+    return replace(material, corpus=replace(corpus, problems=(*corpus.problems, *lines)))
 
 
 def _chosen(

@@ -16,7 +16,7 @@ from earlex.runtime import Runtime
 from earlex.store import State, part, prefixed
 from earlex.words.grounded import cuts, pairs
 from earlex.words.grounded.space import Space
-from earlex.words.grounded.teacher import find_matches, lesson
+from earlex.words.grounded.teacher import anchors, find_matches, lesson
 
 # The rounds hear at most so many frames, drawn in runs of so many stretches. More teach no more.
 MOST_FRAMES, RUN = 600_000, 50
@@ -28,6 +28,8 @@ PASSES, MOST_PASSES, LEAST_STEPS, MOST_STEPS = 4, 12, 30, 150
 SOUND_VOTE, ENOUGH_PAIRS = 0.25, 15_000
 # Of the shipped detector's phone vectors in a match, beside the learned space's 1.
 PHONE_WEIGHT = 0.5
+# How much more a frame counts where a pause anchors the match, and the least vote that may.
+ANCHOR_WEIGHT, ANCHOR_VOTE = 12, 0.4
 # At a frame, the detector's opinion weighs as much as so many of the matches there.
 DETECTOR_VOTES = 10
 
@@ -77,7 +79,8 @@ class Rounds:
             **prefixed("detector", weights(detector or self._student(first, runtime))),
         }
         for number in range(count):
-            state = runtime.kept(f"round {number}", partial(self._round, number, state, runtime))
+            work = partial(self._round, number, number == count - 1, state, runtime)
+            state = runtime.kept(f"round {number}", work)
         return state
 
     def _student(self, first: np.ndarray, runtime: Runtime) -> Detector:
@@ -88,7 +91,7 @@ class Rounds:
         teach(student, tape, expit(first), sure, 2 * MOST_STEPS, runtime, "Learning to cut")
         return student
 
-    def _round(self, number: int, state: State, runtime: Runtime) -> State:
+    def _round(self, number: int, last: bool, state: State, runtime: Runtime) -> State:
         """Matches pairs of places, and learns both the detector and the space from the matches."""
         frames, curve, rng = self.frames, state["curve"], runtime.rng("round", number)
         unit = _unit(np.concatenate([_unit(project(frames, state["axes"])), self.sounds], axis=1))
@@ -104,11 +107,16 @@ class Rounds:
         heard = match(windows)
         votes = np.concatenate([meant.votes, SOUND_VOTE * heard.votes])
         target, present = lesson(len(frames), np.concatenate([meant.spans, heard.spans]), votes)
+        strong = np.concatenate([m.spans[m.votes > ANCHOR_VOTE] for m in (meant, heard)])
+        start, anchored = anchors(frames, strong)
+        # In an earlier round, anchors would pull the next matches, and their errors would grow.
+        firm, usual = last * ANCHOR_WEIGHT * anchored / (anchored + 1), present / (present + 2)
+        wanted = (usual * target + firm * start) / (usual + firm + 1e-9)
         tape, detector = Tape.of(frames), Detector.of(part("detector", state))
         steps = np.clip(PASSES * tape.steps_in_pass, LEAST_STEPS, MOST_STEPS)
         steps = int(min(steps, MOST_PASSES * tape.steps_in_pass + 1))
         title = f"Learning, round {number + 1}"
-        teach(detector, tape, target, present / (present + 1), steps, runtime, title)
+        teach(detector, tape, wanted, (usual + firm) / 2, steps, runtime, title)
         curve = tape.curve(detector, runtime)
         voted = (present * target + DETECTOR_VOTES * expit(curve)) / (present + DETECTOR_VOTES)
         # Pairs found by sound would only confirm the space that found them.

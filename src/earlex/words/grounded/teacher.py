@@ -6,6 +6,7 @@ import numpy as np
 from scipy.ndimage import convolve1d
 
 from earlex.algo.matching import local_matches
+from earlex.data import Frames
 from earlex.nn.detector import BLUR
 from earlex.runtime import Runtime
 
@@ -16,6 +17,9 @@ EDGE_PULL = 0.3
 # The share of matches too weak to vote, and the score above theirs that earns a full vote.
 WEAK, FULL_VOTE = 0.4, 2.0
 SHARD = 2000
+# In frames: how soon after a pause an anchored match starts, and how far before and after the
+# start that it gives there is taken to be no other.
+ANCHORED, BEFORE, AFTER = 4, 2, 6
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,3 +70,17 @@ def lesson(rows: int, spans: np.ndarray, votes: np.ndarray) -> tuple[np.ndarray,
     )
     ending = convolve1d(starts + stops, BLUR, output=float)
     return (ending / (present + 1e-3)).clip(0, 1), present
+
+
+def anchors(frames: Frames, spans: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """As `lesson`, from the matches that begin just after a pause on one side only.
+
+    A match tends to miss the first sound of a word, but after a pause the word's start is known.
+    On the other side, then, the word starts as long before the match.
+    """
+    starts = spans[:, [0, 2]]
+    late = starts - frames.offsets[frames.stretch_of(starts)]
+    moved = (starts - late[:, ::-1])[(late[:, ::-1] <= ANCHORED) & (late > 2 * ANCHORED)]
+    count = np.bincount(moved, minlength=len(frames)).astype(float)
+    present = convolve1d(count, np.arange(-AFTER, AFTER + 1) >= -BEFORE)
+    return (convolve1d(count, BLUR) / (present + 1e-3)).clip(0, 1), present
