@@ -44,6 +44,7 @@ class Layer:
     def __init__(self, guesses: Guesses, places: Places) -> None:
         self.guesses, self.places, self.base = guesses, places, guesses.lexicon
         self._find, self._read = Finder(self.base.tokens), dict[int, _Read]()
+        self._last_painted: dict[int, tuple[list[Mark], list[Piece]]] = {}
 
     def lay(self, decisions: Sequence[Decision]) -> Decided:
         reads = [self._reading(decision) for decision in decisions]
@@ -130,13 +131,21 @@ class Layer:
             guessed = claimed.get(tokens.label[piece.row]) if piece.row >= 0 else None
             return root[piece.word or guessed or word] == root[word]
 
-        painted: dict[int, list[Piece]] = {}
+        placed: dict[int, list[Mark]] = defaultdict(list)
         for at, mark in [*(mark for own in kept.values() for mark in own), *marks]:
-            if at not in painted:
+            placed[at].append(mark)
+        painted: dict[int, list[Piece]] = {}
+        for at, own in placed.items():
+            before, painted[at] = self._last_painted.get(at, ([], []))
+            if own != before:
                 first, stop = tokens.offsets[at : at + 2].tolist()
                 times = tokens.start[first:stop].tolist(), tokens.end[first:stop].tolist()
                 painted[at] = list(map(Piece, *times, range(first, stop)))
-            paint(painted[at], mark, may_be)
+                for mark in own:
+                    paint(painted[at], mark, may_be)
+                # Only a rejection depends on what is said elsewhere.
+                if all(mark.kind != Kind.REJECTED for mark in own):
+                    self._last_painted[at] = own, painted[at]
         return painted
 
     def _lexicon(

@@ -24,7 +24,7 @@ from earlex.web.overview import overview
 from earlex.web.sentences import attention_of, sentence, sentences, texts_of
 from earlex.web.sound import Sounds
 from earlex.web.tokens import Json
-from earlex.web.work import Work
+from earlex.web.work import Work, settle
 
 PAGE = Path(__file__).parent / "page"
 # Named here, since Windows' own table may call a script plain text, and no browser runs that.
@@ -136,6 +136,7 @@ class Site:
         attention_of(run)
         texts_of(run)
         self._sounds(run).prepare()
+        settle()
 
 
 async def _body(request: Request, most: int) -> bytes:

@@ -1,5 +1,6 @@
 """The verb `review`: serves a run's page on this machine until it is stopped."""
 
+import gc
 import socket
 import threading
 import webbrowser
@@ -31,6 +32,7 @@ class Server(uvicorn.Server):
         threading.Thread(target=self.site.warm_up, daemon=True).start()
         with self.listener, suppress(KeyboardInterrupt):
             super().run([self.listener])
+        gc.unfreeze()
 
     def stop(self) -> None:
         self.site.work.stop()

@@ -1,5 +1,6 @@
 """The slow jobs, search and update, with progress that the page can ask for."""
 
+import gc
 import threading
 from collections.abc import Iterable, Iterator, Sized
 from contextlib import contextmanager
@@ -43,6 +44,12 @@ class Watched(Runtime):
             yield item
             if title and total:
                 progress.title, progress.share = (title, done / total) if done < total else _BETWEEN
+
+
+def settle() -> None:
+    """Spares the collector all that is loaded by now: each pass over it would stall a key press."""
+    gc.collect()
+    gc.freeze()
 
 
 class Work:
@@ -89,3 +96,4 @@ class Work:
             yield Watched(self.review.run.record["seed"], progress=progress)
         finally:
             progress.busy = False
+            settle()
