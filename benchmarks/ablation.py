@@ -79,9 +79,11 @@ def trials(data: Path, work: Path, scratch: Path) -> Iterator[Trial]:
 
 
 if __name__ == "__main__":
-    args = arguments(__doc__).parse_args()
+    parser = arguments(__doc__)
+    parser.add_argument("rows", nargs="*", default=list(WITHOUT), help=f"of {list(WITHOUT)}")
+    args = parser.parse_args()
     header = [f"{name}: {score}" for name in CORPORA for score in ("token F", "lexicon")]
     with TemporaryDirectory() as scratch:
         ready = list(trials(args.data, args.work, Path(scratch)))
-        rows = ([part, *(cell for t in ready for cell in t(WITHOUT[part]))] for part in WITHOUT)
+        rows = ([part, *(cell for t in ready for cell in t(WITHOUT[part]))] for part in args.rows)
         print_table(["without", *header], rows)

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from earlex.pipeline.search import search as search
     from earlex.web.serve import review as review
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 # Imported on first use, so that the command starts without NumPy or torch.
 _HOMES = {

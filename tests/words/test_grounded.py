@@ -1,6 +1,7 @@
 from dataclasses import replace
 
 import numpy as np
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from toy_speech import assert_tiles, toy_material
@@ -11,6 +12,7 @@ from earlex.runtime import Runtime
 from earlex.words.grounded import rounds
 from earlex.words.grounded.embedding import embed, learn_embedding
 from earlex.words.grounded.known import Known, cut_around
+from earlex.words.grounded.pairs import by_meaning
 from earlex.words.grounded.teacher import anchors
 
 
@@ -81,3 +83,12 @@ def test_a_match_just_after_a_pause_marks_the_start_on_its_other_side():
     target, present = anchors(frames, np.array([[3, 12, 25, 34], [12, 20, 36, 44]]))
     assert (target * present).argmax() == 22
     assert np.flatnonzero(present).tolist() == list(range(20, 29))
+
+
+@pytest.mark.parametrize("budget", range(4))
+def test_an_utterance_seeks_no_more_partners_than_it_may(budget):
+    material, _ = toy_material(12)
+    said = [replace(u, translation=f"x {u.id}") for u in material.corpus.utterances]
+    translations = Translations.of(replace(material.corpus, utterances=tuple(said)))
+    windows = by_meaning(material.frames(), translations, budget, np.random.default_rng(0))
+    assert min(budget, 1) * 12 <= len(windows) <= budget * 12

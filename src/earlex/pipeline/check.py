@@ -15,7 +15,7 @@ from earlex.formats.run_folder import PathLike
 from earlex.pipeline.options import configured
 
 # A default run on two cores, in seconds.
-RUN_START, RUN_PER_HOUR = 15, 50
+RUN_START, RUN_PER_HOUR = 10, 30
 HOUR = 3600 * SECOND
 
 

@@ -36,7 +36,7 @@ def by_meaning(
     size = np.bincount(word)[word]
     head = np.searchsorted(word, word)
     found = []
-    for step in range(1, budget // 2 + 1):
+    for step in range(1, max(budget // 2, 1) + 1):
         own = np.flatnonzero(size >= 2 * step)
         other = head[own] + (own - head[own] + step) % size[own]
         found.append(np.stack([passage[own], passage[other], np.full(len(own), step), size[own]]))
