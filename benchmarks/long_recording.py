@@ -65,7 +65,13 @@ def runs(names: list[str], corpus: Path, work: Path, cold: bool) -> Iterator[lis
         done = measure(*inputs[name], out=work / f"long-{name}", verb=verb, cold=cold)
         found = in_files(done.run.lexicon.tokens, [row["id"] for row in rows], edges)
         token = percent(metrics.boundary_and_token(found, *gold), "token")
-        yield [name, token, done.seconds, edges[-1] / SECOND / done.seconds, done.gigabytes]
+        yield [
+            name,
+            token,
+            done.seconds,
+            edges[-1] / SECOND / done.seconds,
+            f"{done.gigabytes:.2f}",
+        ]
 
 
 if __name__ == "__main__":

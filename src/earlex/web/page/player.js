@@ -11,8 +11,9 @@ const WAV_HEADER = 44,
   KEPT = 100;
 export const player = new EventTarget();
 const sounds = new Map();
-let context,
-  source,
+// It is slow to make, so that is not left to the first key press, which only resumes it.
+const context = new AudioContext({ sampleRate: RATE });
+let source,
   turn = 0,
   playing;
 
@@ -56,7 +57,6 @@ export function play(spans, { began, ended, within } = {}) {
   if (!state.audio || !spans.length) return;
   const own = (playing = ++turn),
     live = () => own === turn;
-  context ??= new AudioContext({ sampleRate: RATE });
   context.resume();
   (async () => {
     for (const [i, span] of spans.entries()) {
